@@ -1,0 +1,1 @@
+//! Arguments, and the wiring of the other parts.

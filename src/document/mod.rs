@@ -1,0 +1,1 @@
+//! XML and JSON: reading, writing, converting, querying and transforming.

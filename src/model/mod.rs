@@ -1,0 +1,1 @@
+//! Orders, chains and jobs, with no I/O and no clock.

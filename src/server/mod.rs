@@ -1,0 +1,1 @@
+//! Listeners and the layers that every request passes: limits, access, routing.
