@@ -1,1 +1,5 @@
 //! One module for each kind of job: given a step, it returns the outcome.
+
+pub mod log;
+pub mod runner;
+pub mod step;

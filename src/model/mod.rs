@@ -1,1 +1,27 @@
 //! Orders, chains and jobs, with no I/O and no clock.
+
+pub mod action;
+pub mod advance;
+pub mod chain;
+pub mod command;
+pub mod condition;
+pub mod contents;
+pub mod definitions;
+pub mod history;
+pub mod job;
+pub mod notify;
+pub mod order;
+pub mod outcome;
+pub mod params;
+pub mod path;
+pub mod run_time;
+pub mod secrets;
+pub mod service;
+pub mod settings;
+pub mod switches;
+pub mod task;
+
+/// Keeps default values out of stored rows.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,97 @@
+//! A step's log, bounded in size and free of secrets.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use crate::model::job::LogLevel;
+use crate::model::secrets::Secrets;
+
+/// A handle: the job writes while the engine reads.
+#[derive(Clone)]
+pub struct StepLog(Arc<Mutex<Inner>>);
+
+struct Inner {
+    level: LogLevel,
+    limit: usize,
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    written: usize,
+    secrets: Secrets,
+    pid: Option<u32>,
+}
+
+impl StepLog {
+    pub fn new(level: LogLevel, limit: usize, secrets: Secrets) -> Self {
+        let (head, tail) = Default::default();
+        Self(Arc::new(Mutex::new(Inner { level, limit, head, tail, written: 0, secrets, pid: None })))
+    }
+
+    pub fn is_on(&self, level: LogLevel) -> bool {
+        level >= self.0.lock().level
+    }
+
+    pub fn set_level(&self, level: LogLevel) {
+        self.0.lock().level = level;
+    }
+
+    /// One line, with its time and level.
+    pub fn write(&self, level: LogLevel, text: impl Display) {
+        if self.is_on(level) {
+            let level = ["debug", "info", "WARN", "ERROR"][level as usize];
+            self.append(format!("{:.3} [{level}] {text}\n", Timestamp::now()).as_bytes());
+        }
+    }
+
+    pub fn info(&self, text: impl Display) {
+        self.write(LogLevel::Info, text);
+    }
+
+    /// A program's output, as it is.
+    pub fn append(&self, bytes: &[u8]) {
+        let inner = &mut *self.0.lock();
+        inner.written += bytes.len();
+        let half = inner.limit / 2;
+        let (head, tail) = bytes.split_at(bytes.len().min(half - inner.head.len()));
+        inner.head.extend_from_slice(head);
+        let tail = &tail[tail.len().saturating_sub(half)..];
+        inner.tail.drain(..(inner.tail.len() + tail.len()).saturating_sub(half));
+        inner.tail.extend(tail);
+    }
+
+    /// Hides a value that the step has learnt, also in what it has written already and in its outcome.
+    pub fn hide(&self, secret: &str) {
+        self.0.lock().secrets.add(secret);
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        self.0.lock().secrets.clone()
+    }
+
+    pub fn set_pid(&self, pid: u32) {
+        self.0.lock().pid = Some(pid);
+    }
+
+    pub fn pid(&self) -> Option<u32> {
+        self.0.lock().pid
+    }
+
+    /// Counts every byte, those left out too.
+    pub fn written(&self) -> usize {
+        self.0.lock().written
+    }
+
+    pub fn text(&self) -> Vec<u8> {
+        let inner = self.0.lock();
+        let mut text = inner.head.clone();
+        let left_out = inner.written - inner.head.len() - inner.tail.len();
+        if left_out > 0 {
+            text.extend_from_slice(format!("\n[{left_out} bytes left out]\n").as_bytes());
+        }
+        text.extend(&inner.tail);
+        if inner.secrets.occur_in(&text) { inner.secrets.masked(&text).into_owned() } else { text }
+    }
+}

@@ -1,0 +1,35 @@
+//! What a job does.
+
+/// The built-in job that posts a result through `forward_xslt_stylesheet`, or a `<service_request>`.
+pub const FORWARDER: &str = "/scheduler_service_forwarder";
+/// The built-in job that posts a result to the caller's reply address.
+pub const CALLBACK: &str = "/scheduler_service_callback";
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Forward,
+    Callback,
+}
+
+impl Action {
+    /// It may change something outside the process, so all before it must be committed when it starts.
+    pub fn has_effects(&self) -> bool {
+        true
+    }
+
+    /// It has no effects, waits for nothing and takes little time on a small order, so it can run before
+    /// the order's first commit.
+    pub fn is_instant(&self) -> bool {
+        false
+    }
+
+    /// Its result may hold the task id or the history id.
+    pub fn shows_ids(&self) -> bool {
+        true
+    }
+
+    /// It belongs to the default process class unless it or its chain names another.
+    pub fn takes_process(&self) -> bool {
+        false
+    }
+}

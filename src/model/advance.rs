@@ -1,0 +1,1 @@
+//! The pure function that advances an order.

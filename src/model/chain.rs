@@ -1,0 +1,105 @@
+//! A job chain's definition.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::command::NewOrder;
+use super::condition::Conditions;
+use super::definitions::Source;
+use super::notify::Notify;
+use super::params::Params;
+use super::path::ObjectPath;
+
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub path: ObjectPath,
+    pub source: Source,
+    pub title: String,
+    pub visible: bool,
+    pub process_class: Option<ObjectPath>,
+    /// The most orders that have begun and not ended, in the whole cluster.
+    pub max_orders: Option<usize>,
+    /// By state, in the file's order.
+    pub nodes: IndexMap<String, Node>,
+    pub notify: Vec<Notify>,
+}
+
+impl Chain {
+    pub fn new(path: ObjectPath) -> Self {
+        Self {
+            path,
+            source: Source::default(),
+            title: String::new(),
+            visible: true,
+            process_class: None,
+            max_orders: None,
+            nodes: IndexMap::new(),
+            notify: Vec::new(),
+        }
+    }
+
+    pub fn first_state(&self) -> Option<&str> {
+        self.nodes.keys().next().map(String::as_str)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Work {
+    Job(ObjectPath),
+    Chain(ObjectPath),
+    #[default]
+    End,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnError {
+    #[default]
+    ErrorState,
+    Setback,
+    Suspend,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub work: Work,
+    /// With none, the order ends at this node after its step, as at a file sink.
+    pub next_state: Option<String>,
+    pub error_state: Option<String>,
+    pub on_error: OnError,
+    pub delay: Duration,
+    pub suspend: bool,
+    pub return_codes: Vec<ReturnCodeRule>,
+    pub routes: Vec<Route>,
+    /// From `CHAIN.config.xml`.
+    pub params: Params,
+    /// `outcome="success"` or `"failure"` on the node where an order ends.
+    pub succeeds: Option<bool>,
+    pub http_status: Option<u16>,
+    pub fault_code: Option<String>,
+}
+
+impl Node {
+    pub fn job(&self) -> Option<&ObjectPath> {
+        match &self.work {
+            Work::Job(job) => Some(job),
+            _ => None,
+        }
+    }
+}
+
+/// `<on_return_code>`.
+#[derive(Clone, Debug)]
+pub struct ReturnCodeRule {
+    pub codes: Vec<RangeInclusive<i32>>,
+    pub to_state: Option<String>,
+    /// Each inherits the order's parameters, and its id unless it has one.
+    pub add_orders: Vec<NewOrder>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub to: String,
+    pub when: Conditions,
+}

@@ -1,0 +1,127 @@
+//! The bytes that travel with an order. They are kept apart from it, since most changes do not need them.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::secrets::Secrets;
+
+/// Bytes with a media type. An XML or JSON payload is always UTF-8, and XML has no declaration.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Payload {
+    pub media_type: String,
+    #[serde(skip)]
+    pub bytes: Bytes,
+}
+
+impl Payload {
+    pub fn new(media_type: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
+        Self { media_type: media_type.into(), bytes: bytes.into() }
+    }
+
+    pub fn xml(bytes: impl Into<Bytes>) -> Self {
+        Self::new("application/xml", bytes)
+    }
+
+    pub fn json(bytes: impl Into<Bytes>) -> Self {
+        Self::new("application/json", bytes)
+    }
+
+    pub fn is_xml(&self) -> bool {
+        self.has_syntax("xml")
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.has_syntax("json")
+    }
+
+    fn has_syntax(&self, syntax: &str) -> bool {
+        let essence = self.media_type.split(';').next().unwrap_or_default();
+        essence.rsplit(['/', '+']).next().is_some_and(|last| last.trim().eq_ignore_ascii_case(syntax))
+    }
+}
+
+/// The call that made a synchronous order, without its credentials.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub url: String,
+    pub peer: String,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    #[serde(skip)]
+    pub body: Bytes,
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+}
+
+/// A job's own answer to a synchronous call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Response {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    #[serde(skip)]
+    pub body: Bytes,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contents {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Payload>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Arc<Request>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub response: Option<Response>,
+}
+
+impl Contents {
+    pub fn with_payload(payload: Option<Payload>) -> Self {
+        Self { payload, ..Self::default() }
+    }
+
+    /// The payload, the request's body and the response's body.
+    pub fn bodies(&self) -> [Option<&Bytes>; 3] {
+        [
+            self.payload.as_ref().map(|payload| &payload.bytes),
+            self.request.as_ref().map(|request| &request.body),
+            self.response.as_ref().map(|response| &response.body),
+        ]
+    }
+
+    pub fn size(&self) -> usize {
+        self.bodies().into_iter().flatten().map(Bytes::len).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bodies().iter().all(Option::is_none)
+    }
+
+    pub fn mask(&mut self, secrets: &Secrets) {
+        if let Some(payload) = &mut self.payload {
+            secrets.mask_bytes(&mut payload.bytes);
+        }
+        if let Some(request) = &mut self.request {
+            let request = Arc::make_mut(request);
+            secrets.mask_bytes(&mut request.body);
+            secrets.mask(&mut request.url);
+            request.headers.iter_mut().for_each(|(_, value)| secrets.mask(value));
+        }
+        if let Some(response) = &mut self.response {
+            secrets.mask_bytes(&mut response.body);
+        }
+    }
+}
+
+/// A named document that a step leaves with its order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub name: String,
+    pub content: Payload,
+}

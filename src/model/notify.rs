@@ -1,0 +1,68 @@
+//! `<notify>`: an order that is made when something happens to another.
+
+use super::command::NewOrder;
+use super::condition::Conditions;
+use super::order::{Kind, Order, Target};
+use super::params::Params;
+use super::path::ObjectPath;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Happening {
+    Ended,
+    Succeeded,
+    /// In a job: a step of it failed. Elsewhere: an order ended as failed.
+    Failed,
+    Suspended,
+    /// A failure stopped the job.
+    Stopped,
+    Reached(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Notify {
+    /// Any of these.
+    pub on: Vec<Happening>,
+    /// With `on`, only while the order is in this state.
+    pub state: Option<String>,
+    pub when: Conditions,
+    /// The job of `<start_job>`, or the hidden job that the configuration makes of `<http>`.
+    pub job: ObjectPath,
+    /// `Task` for `<start_job>`, `Delivery` for `<http>`.
+    pub kind: Kind,
+    pub params: Params,
+}
+
+impl Notify {
+    /// The order that reports on `subject`, if this notification is about one of the things that happened.
+    pub fn report(
+        &self,
+        happened: &[Happening],
+        subject: &Order,
+        job: Option<&ObjectPath>,
+    ) -> Option<NewOrder> {
+        let applies = self.on.iter().any(|on| happened.contains(on))
+            && self.state.as_ref().is_none_or(|state| *state == subject.place.state)
+            && self.when.hold(|name| subject.variable(name));
+        applies.then(|| {
+            let mut report = about(subject, self.job.clone(), self.kind);
+            report.params = subject.params.clone();
+            report.params.merge(&self.params);
+            for name in ["id", "parent", "job_chain", "state", "status", "error", "title"] {
+                report.params.set(format!("order.{name}"), subject.property(name).unwrap_or_default());
+            }
+            report.params.set("order.job", job.map_or("", ObjectPath::relative));
+            report
+        })
+    }
+}
+
+/// An order for `job` that tells someone about `subject`.
+pub fn about(subject: &Order, job: ObjectPath, kind: Kind) -> NewOrder {
+    let mut report = NewOrder::new(Target::Job(job));
+    report.title = format!("About {}", subject.id);
+    report.origin.kind = kind;
+    report.origin.subject = Some(subject.history_id);
+    report.origin.from_service = subject.origin.from_service;
+    report.origin.traceparent.clone_from(&subject.origin.traceparent);
+    report
+}

@@ -1,0 +1,379 @@
+//! One run through a chain, or of a job on its own.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+use super::params::{MASK, Params};
+use super::path::ObjectPath;
+use super::run_time::RunTime;
+use super::secrets::Secrets;
+use super::task::{Cause, Failure};
+
+/// What an order runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    Chain(ObjectPath),
+    /// One step of this job, as for `start_job`. The order's state is empty.
+    Job(ObjectPath),
+}
+
+impl Target {
+    pub fn path(&self) -> &ObjectPath {
+        match self {
+            Self::Chain(path) | Self::Job(path) => path,
+        }
+    }
+
+    pub fn chain(&self) -> Option<&ObjectPath> {
+        match self {
+            Self::Chain(path) => Some(path),
+            Self::Job(_) => None,
+        }
+    }
+}
+
+/// Everything that is queued, retried and recovered is an order, so that each of those is written once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Order,
+    /// A start of a job outside any chain. Callers know its history id as the task id.
+    Task,
+    /// A notification, callback, acknowledgement or forwarded result, retried with back-off.
+    Delivery,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Running,
+    Suspended,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] =
+        [Self::Queued, Self::Running, Self::Suspended, Self::Succeeded, Self::Failed, Self::Cancelled];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Suspended => "suspended",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn parse(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.as_str().eq_ignore_ascii_case(word.trim()))
+    }
+
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Failed | Self::Cancelled)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.as_str())
+    }
+}
+
+/// What the order is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// A free task of its node's job.
+    Ready,
+    /// The end of its step, which is `last_task`.
+    InStep,
+    Until(Timestamp),
+    /// Someone to give it a start time.
+    Parked,
+    /// The end of its children.
+    Children,
+    /// The end of the step of the order that it replaces.
+    Behind,
+    Ended(Status),
+}
+
+/// Why an order is being ended from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// Its step is killed. A repeating order comes again.
+    Cancelled,
+    /// Its step may finish, and it does not come again.
+    Removed,
+    /// As `Removed`, and another order takes its id.
+    Replaced,
+}
+
+/// A node of a chain.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub target: Target,
+    pub state: String,
+}
+
+/// The service call that made an order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Caller {
+    /// The service's `url_path`, which is unique where its name may be empty.
+    pub service: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub user: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub synchronous: bool,
+    /// Where and how to send the result when the order ends. Only the protocol that wrote it reads it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub callback: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parent {
+    pub history_id: i64,
+    pub id: String,
+    /// The split that made this child.
+    pub family: i64,
+    /// 1 for a child, 2 for a grandchild.
+    pub depth: u32,
+}
+
+/// What a step that paused needs in order to go on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resume {
+    /// The job's own note.
+    pub memo: String,
+    /// The children that it waited for.
+    pub family: Option<i64>,
+}
+
+/// Where a failed order goes on when it is retried.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedAt {
+    pub place: Place,
+    pub outer: Option<Place>,
+    pub visit: u32,
+    pub resume: Option<Resume>,
+}
+
+/// What is settled when an order is made, and passed on to its next run if it repeats.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    #[serde(skip_serializing_if = "is_default")]
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cause: Cause,
+    #[serde(skip_serializing_if = "is_default")]
+    pub caller: Option<Caller>,
+    /// A caller caused it, if only through a parent, so by default its failure stops no job.
+    #[serde(skip_serializing_if = "is_default")]
+    pub from_service: bool,
+    /// The name of the service whose `forward_xslt_stylesheet` gets the result.
+    #[serde(skip_serializing_if = "is_default")]
+    pub web_service: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<Parent>,
+    /// The history id of the order that this one reports on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subject: Option<i64>,
+    /// Set if the configuration defines it; changes when that definition does.
+    #[serde(skip_serializing_if = "is_default")]
+    pub permanent: Option<String>,
+    /// The file of a file order, or those that triggered a start.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub environment: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub traceparent: Option<String>,
+    /// The name of its folder, if that had to be filled before the order had a history id.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folder: Option<String>,
+}
+
+/// What an order has been through.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    #[serde(skip_serializing_if = "is_default")]
+    pub started: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ended: Option<Timestamp>,
+    /// It counts toward its chain's `max_orders`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub admitted: bool,
+    /// Counts the nodes entered. Repeats of a step share a visit, and so an idempotency key.
+    pub visit: u32,
+    /// Counts its history entries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub steps: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_task: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_step_failed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub setbacks: u32,
+    /// Crashes during the present step.
+    #[serde(skip_serializing_if = "is_default")]
+    pub interruptions: u32,
+    /// Children made so far, by all of its splits.
+    #[serde(skip_serializing_if = "is_default")]
+    pub children: u32,
+    /// A job has answered the caller.
+    #[serde(skip_serializing_if = "is_default")]
+    pub responded: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: Option<Failure>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_at: Option<Box<FailedAt>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub resume: Option<Resume>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ending: Option<Ending>,
+    /// The size of its contents, so that the engine can bound the bytes that it loads.
+    #[serde(skip_serializing_if = "is_default")]
+    pub content_bytes: usize,
+}
+
+/// Its serialised form is the stored one: a new field needs a default, and a changed one a migration.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Order {
+    pub history_id: i64,
+    pub id: String,
+    pub place: Place,
+    /// The outer chain's node, while the order is inside a nested chain.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outer: Option<Place>,
+    pub phase: Phase,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suspended: bool,
+    pub created: Timestamp,
+    pub initial_state: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub end_state: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub title: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state_text: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub priority: i32,
+    #[serde(default, skip_serializing_if = "Params::is_empty")]
+    pub params: Params,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub run_time: Option<Arc<RunTime>>,
+    pub origin: Origin,
+    pub progress: Progress,
+}
+
+impl Order {
+    pub fn status(&self) -> Status {
+        match self.phase {
+            Phase::Ended(status) => status,
+            Phase::InStep => Status::Running,
+            _ if self.suspended => Status::Suspended,
+            _ if self.progress.resume.is_some() => Status::Running,
+            _ => Status::Queued,
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status().has_ended()
+    }
+
+    /// A synchronous caller need wait no longer.
+    pub fn is_answered(&self) -> bool {
+        self.progress.responded || self.has_ended()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.phase == Phase::Ready && !self.suspended
+    }
+
+    pub fn wake_at(&self) -> Option<Timestamp> {
+        match self.phase {
+            Phase::Until(time) => Some(time),
+            _ => None,
+        }
+    }
+
+    /// The chain that it is in now.
+    pub fn chain(&self) -> Option<&ObjectPath> {
+        self.place.target.chain()
+    }
+
+    /// What it was added to: the outer chain, if chains are nested.
+    pub fn home(&self) -> &Target {
+        &self.outer.as_ref().unwrap_or(&self.place).target
+    }
+
+    /// The name of its folder among the orders' folders.
+    pub fn folder(&self) -> Cow<'_, str> {
+        self.origin.folder.as_deref().map_or_else(|| self.history_id.to_string().into(), Cow::Borrowed)
+    }
+
+    /// The same for each repeat of the present step, and different for every other step anywhere.
+    pub fn step_key(&self) -> String {
+        format!("{:x}-{}-{}", self.created.as_microsecond(), self.history_id, self.progress.visit)
+    }
+
+    /// The value of `order.NAME`. In a notification those are of the order that it reports on.
+    pub fn property(&self, name: &str) -> Option<Cow<'_, str>> {
+        if self.origin.subject.is_some()
+            && let Some(value) = self.params.get(&format!("order.{name}"))
+        {
+            return Some(value.into());
+        }
+        Some(Cow::Borrowed(match name {
+            "id" => &self.id,
+            "parent" => self.origin.parent.as_ref().map_or("", |parent| &parent.id),
+            "job_chain" => self.chain().map_or("", ObjectPath::relative),
+            "state" => &self.place.state,
+            "status" => self.status().as_str(),
+            "error" => self.progress.error.as_ref().map_or("", |error| &error.text),
+            "title" => &self.title,
+            _ => return None,
+        }))
+    }
+
+    /// A parameter, or `order.NAME`.
+    pub fn variable(&self, name: &str) -> Option<Cow<'_, str>> {
+        match name.strip_prefix("order.") {
+            Some(property) => self.property(property),
+            None => self.params.get(name).map(Cow::Borrowed),
+        }
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        self.params.secrets().collect()
+    }
+
+    /// Replaces each secret, wherever in the order it stands.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        let mut params = std::mem::take(&mut self.params).iter().cloned().collect::<Vec<_>>();
+        for param in &mut params {
+            if param.secret { MASK.clone_into(&mut param.value) } else { secrets.mask(&mut param.value) }
+        }
+        self.params = params.into_iter().collect();
+        secrets.mask(&mut self.title);
+        secrets.mask(&mut self.state_text);
+        if let Some(error) = &mut self.progress.error {
+            secrets.mask(&mut error.text);
+        }
+    }
+}

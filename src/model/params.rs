@@ -1,0 +1,118 @@
+//! Named string values, some of them secret.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::is_default;
+
+/// What is shown where a secret stood.
+pub const MASK: &str = "***";
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    pub value: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub secret: bool,
+}
+
+impl Param {
+    /// The value as answers, logs and pages may show it.
+    pub fn shown(&self) -> &str {
+        if self.secret { MASK } else { &self.value }
+    }
+}
+
+impl fmt::Debug for Param {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}={:?}", self.name, self.shown())
+    }
+}
+
+/// Parameters in the order in which they were first set. Names ignore letter case; the last value wins.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Params(IndexMap<String, Param, foldhash::fast::RandomState>);
+
+impl Params {
+    pub fn find(&self, name: &str) -> Option<&Param> {
+        if self.is_empty() { None } else { self.0.get(&name.to_lowercase()) }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.find(name).map(|param| param.value.as_str())
+    }
+
+    /// Sets a value. A name that held a secret goes on holding one.
+    pub fn set(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.insert(Param { name: name.into(), value: value.into(), secret: false });
+    }
+
+    pub fn insert(&mut self, mut param: Param) {
+        let key = param.name.to_lowercase();
+        param.secret |= self.0.get(&key).is_some_and(|old| old.secret);
+        self.0.insert(key, param);
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.shift_remove(&name.to_lowercase());
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&Param) -> bool) {
+        self.0.retain(|_, param| keep(param));
+    }
+
+    pub fn merge(&mut self, newer: &Self) {
+        self.extend(newer.iter().cloned());
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Param> {
+        self.0.values()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|param| param.secret && !param.value.is_empty()).map(|param| param.value.as_str())
+    }
+}
+
+impl Extend<Param> for Params {
+    fn extend<I: IntoIterator<Item = Param>>(&mut self, params: I) {
+        params.into_iter().for_each(|param| self.insert(param));
+    }
+}
+
+impl FromIterator<Param> for Params {
+    fn from_iter<I: IntoIterator<Item = Param>>(params: I) -> Self {
+        let mut all = Self::default();
+        all.extend(params);
+        all
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Params {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        let plain = |(name, value): (N, V)| Param { name: name.into(), value: value.into(), secret: false };
+        pairs.into_iter().map(plain).collect()
+    }
+}
+
+impl Serialize for Params {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Params {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<Param>::deserialize(deserializer).map(Self::from_iter)
+    }
+}

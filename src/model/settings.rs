@@ -1,0 +1,52 @@
+//! What the configuration says about the gateway as a whole.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// `spooler_id`.
+    pub id: String,
+    pub config_file: PathBuf,
+    pub hot_folder: PathBuf,
+    /// Where all nodes of a cluster reach the same files.
+    pub shared_folder: Option<PathBuf>,
+    /// `<history keep_days>`.
+    pub keep_history: Option<Duration>,
+    pub limits: Limits,
+}
+
+/// `<limits>`.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// Of a request after decompression, and of a payload.
+    pub body_bytes: usize,
+    pub depth: usize,
+    /// Of one order.
+    pub params: usize,
+    /// Of one split.
+    pub children: usize,
+    /// Generations of children.
+    pub split_depth: u32,
+    /// Of one step; its head and tail are kept.
+    pub log_bytes: usize,
+    /// Of a client in mid-request.
+    pub silence: Duration,
+    /// Of all requests being read or answered, and likewise of the contents of all running steps.
+    pub bytes_in_flight: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            body_bytes: 32 << 20,
+            depth: 200,
+            params: 10_000,
+            children: 100_000,
+            split_depth: 16,
+            log_bytes: 16 << 20,
+            silence: Duration::from_secs(30),
+            bytes_in_flight: 256 << 20,
+        }
+    }
+}
