@@ -221,6 +221,8 @@ pub enum Refusal {
     Ended(String),
     #[error("order `{0}` has neither failed nor been cancelled or suspended")]
     NothingToRetry(String),
+    #[error("order `{0}` cannot run again, since a secret was erased from its payload; add it anew")]
+    PayloadErased(String),
     #[error("an order has at most {0} parameters")]
     TooManyParams(usize),
     #[error("this key was already used for a different request")]

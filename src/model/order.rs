@@ -246,7 +246,13 @@ pub struct Progress {
     pub resume: Option<Resume>,
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Option<Ending>,
-    /// The size of its contents, so that the engine can bound the bytes that it loads.
+    /// What it will wait for once it is no longer [`Phase::Behind`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub phase_after: Option<Phase>,
+    /// When it ended, a secret was erased from its payload.
+    #[serde(skip_serializing_if = "is_default")]
+    pub payload_masked: bool,
+    /// The size of its contents, 0 only if it has none, so that the engine can bound the bytes that it loads.
     #[serde(skip_serializing_if = "is_default")]
     pub content_bytes: usize,
 }
@@ -320,6 +326,11 @@ impl Order {
     /// What it was added to: the outer chain, if chains are nested.
     pub fn home(&self) -> &Target {
         &self.outer.as_ref().unwrap_or(&self.place).target
+    }
+
+    /// How many generations of parents it has.
+    pub fn depth(&self) -> u32 {
+        self.origin.parent.as_ref().map_or(0, |parent| parent.depth)
     }
 
     /// The name of its folder among the orders' folders.

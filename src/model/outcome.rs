@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::command::{Command, Start};
 use super::contents::{Payload, Report, Response};
 use super::order::{Status, Target};
@@ -39,9 +41,12 @@ pub struct Split {
 }
 
 /// A child before it is made.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Item {
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub title: String,
+    #[serde(skip_serializing_if = "Params::is_empty")]
     pub params: Params,
     pub payload: Option<Payload>,
 }

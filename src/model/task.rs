@@ -126,6 +126,9 @@ pub struct Claim {
     pub node: i64,
     #[serde(skip_serializing_if = "is_default")]
     pub locks: Vec<LockUse>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub process_class: Option<ObjectPath>,
+    pub content_bytes: usize,
     pub has_effects: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub signal: Option<Signal>,

@@ -1,1 +1,0 @@
-//! The pure function that advances an order.

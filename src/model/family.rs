@@ -1,0 +1,136 @@
+//! The children of one split. They are made a few at a time, so that a large split holds nothing up.
+
+use serde::{Deserialize, Serialize};
+
+use super::command::NewOrder;
+use super::contents::{Contents, Payload};
+use super::order::{Order, Parent, Status, Target};
+use super::outcome::{ChildResult, Item, Split};
+use super::params::{Param, Params};
+
+/// Its serialised form is the stored one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Family {
+    /// What each child knows of its parent; `parent.family` is this family's id.
+    pub parent: Parent,
+    pub target: Target,
+    pub state: Option<String>,
+    pub end_state: Option<String>,
+    pub params: Params,
+    pub priority: i32,
+    pub from_service: bool,
+    pub traceparent: Option<String>,
+    /// The number in the first child's id.
+    pub first_number: u32,
+    pub total: u32,
+    pub limit: Option<u32>,
+    pub stop_at_failure: bool,
+    pub wait: bool,
+    pub made: u32,
+    pub under_way: u32,
+    pub failed: u32,
+    pub sweep: Option<Sweep>,
+    /// Its parent was cancelled.
+    pub abandoned: bool,
+}
+
+/// A pass over the children that exist, which has got as far as that history id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sweep {
+    Cancel(i64),
+    Retry(i64),
+}
+
+impl Family {
+    pub fn new(id: i64, parent: &Order, split: &Split) -> Self {
+        Self {
+            parent: Parent { history_id: parent.history_id, id: parent.id.clone(), family: id, depth: parent.depth() + 1 },
+            target: split.target.clone(),
+            state: split.state.clone(),
+            end_state: split.end_state.clone(),
+            params: split.params.clone(),
+            priority: parent.priority,
+            from_service: parent.origin.from_service,
+            traceparent: parent.origin.traceparent.clone(),
+            first_number: parent.progress.children + 1,
+            total: u32::try_from(split.items.len()).unwrap_or(u32::MAX),
+            limit: split.limit,
+            stop_at_failure: split.stop_at_failure,
+            wait: split.wait,
+            made: 0,
+            under_way: 0,
+            failed: 0,
+            sweep: None,
+            abandoned: false,
+        }
+    }
+
+    pub fn id(&self) -> i64 {
+        self.parent.family
+    }
+
+    fn unmade(&self) -> u32 {
+        if self.abandoned || (self.stop_at_failure && self.failed > 0) { 0 } else { self.total - self.made }
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.limit.is_none_or(|limit| self.under_way < limit)
+    }
+
+    pub fn can_grow(&self) -> bool {
+        self.sweep.is_none() && self.unmade() > 0 && self.has_room()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.sweep.is_none() && self.unmade() == 0 && self.under_way == 0
+    }
+
+    /// The engine has something to do for it now.
+    pub fn is_due(&self) -> bool {
+        match self.sweep {
+            Some(Sweep::Cancel(_)) => true,
+            Some(Sweep::Retry(_)) => self.has_room(),
+            None => self.can_grow(),
+        }
+    }
+
+    pub fn next_child(&self, item: Item) -> NewOrder {
+        let mut child = NewOrder::new(self.target.clone());
+        child.id = Some(format!("{}.{}", self.parent.id, self.first_number + self.made));
+        child.state.clone_from(&self.state);
+        child.end_state.clone_from(&self.end_state);
+        child.title = item.title;
+        child.priority = self.priority;
+        child.params = self.params.clone();
+        child.params.merge(&item.params);
+        child.contents = Contents::with_payload(item.payload);
+        child.origin.parent = Some(self.parent.clone());
+        child.origin.from_service = self.from_service;
+        child.origin.traceparent.clone_from(&self.traceparent);
+        child
+    }
+
+    pub fn has_child(&self, order: &Order) -> bool {
+        order.origin.parent.as_ref().is_some_and(|parent| parent.family == self.id())
+    }
+
+    /// Its secrets were erased when it ended, so they are left out.
+    pub fn result_of(&self, child: Order, payload: Option<Payload>) -> ChildResult {
+        let status = child.status();
+        let is_own = |param: &&Param| !param.secret && self.params.get(&param.name) != Some(&param.value);
+        let params = child.params.iter().filter(is_own).cloned().collect();
+        let error = child.progress.error.filter(|_| status != Status::Succeeded);
+        ChildResult { id: child.id, status, error, params, payload }
+    }
+
+    pub fn child_ended(&mut self, status: Status) {
+        self.under_way = self.under_way.saturating_sub(1);
+        self.failed += u32::from(status != Status::Succeeded);
+    }
+
+    pub fn child_revived(&mut self) {
+        self.under_way += 1;
+        self.failed = self.failed.saturating_sub(1);
+    }
+}

@@ -1,0 +1,230 @@
+//! Orders and their contents.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::connection::{Value, encode, values};
+use super::{Result, Tx};
+use crate::model::command::Owner;
+use crate::model::contents::Contents;
+use crate::model::history::Queue;
+use crate::model::order::{Order, Status, Target};
+
+/// What pruning needs to know of an order.
+pub struct Aged {
+    pub history_id: i64,
+    pub created: Timestamp,
+    pub ended: Option<Timestamp>,
+}
+
+/// Only a chain's key starts with `/`.
+pub(super) fn target_key(target: &Target) -> Cow<'_, str> {
+    match target {
+        Target::Chain(chain) => chain.key().into(),
+        Target::Job(job) => format!("job:{}", job.key()).into(),
+    }
+}
+
+/// A child's id or a file's path can be longer than an index allows.
+pub(super) fn name_prefix(id: &str) -> String {
+    let fits = id.len() <= 1000 && !id.contains(char::is_control);
+    if fits { format!("{id}\n") } else { super::keys::hash(id) + "\n" }
+}
+
+fn name(id: &str, home: &Target) -> String {
+    name_prefix(id) + &target_key(home)
+}
+
+fn owner_key(service: &str, user: Option<&str>) -> String {
+    format!("{service}\n{}", user.unwrap_or_default())
+}
+
+fn queue_key(queue: &Queue) -> String {
+    let outer = queue.outer.as_ref().map_or("", |outer| outer.key());
+    format!("{}\n{}\n{}{outer}", target_key(&queue.place.target), queue.place.state, u8::from(queue.admitted))
+}
+
+/// Stored, and named in the index on `status`.
+pub(super) fn status_code(status: Status) -> i64 {
+    match status {
+        Status::Queued => 0,
+        Status::Running => 1,
+        Status::Suspended => 2,
+        Status::Succeeded => 3,
+        Status::Failed => 4,
+        Status::Cancelled => 5,
+    }
+}
+
+/// The columns that change as an order moves, from `ended` to `body`.
+struct Changing<'a> {
+    order: &'a Order,
+    inside: Option<Cow<'a, str>>,
+    queue: Option<String>,
+    body: String,
+}
+
+impl<'a> Changing<'a> {
+    fn of(order: &'a Order) -> Result<Self> {
+        let inside = (!order.has_ended()).then(|| target_key(&order.place.target));
+        Ok(Self { order, inside, queue: Queue::of(order).as_ref().map(queue_key), body: encode(order)? })
+    }
+
+    fn after<'b>(&'b self, fixed: &[Value<'b>]) -> Vec<Value<'b>> {
+        let order = self.order;
+        let permanent = (order.origin.permanent.is_some() && !order.has_ended()).then_some(1_i64);
+        let changing = values![
+            order.progress.ended,
+            status_code(order.status()),
+            self.inside.as_deref(),
+            self.queue.as_ref(),
+            i64::from(order.priority),
+            order.wake_at(),
+            permanent,
+            &self.body,
+        ];
+        [fixed, changing].concat()
+    }
+}
+
+impl Tx<'_> {
+    pub fn insert_order(&mut self, order: &Order) -> Result<()> {
+        let (name, home) = (name(&order.id, order.home()), target_key(order.home()));
+        let owner = order.origin.caller.as_ref().map(|caller| owner_key(&caller.service, caller.user.as_deref()));
+        let parent = order.origin.parent.as_ref().map(|parent| parent.history_id);
+        let fixed = values![order.history_id, &name, &*home, owner.as_ref(), parent, order.created];
+        self.connection.insert("orders", &Changing::of(order)?.after(fixed))
+    }
+
+    pub fn update_order(&mut self, order: &Order) -> Result<()> {
+        self.connection.execute(
+            "UPDATE orders SET ended = ?2, status = ?3, inside = ?4, queue = ?5, priority = ?6, wake_at = ?7,
+             permanent = ?8, body = ?9 WHERE history_id = ?1",
+            &Changing::of(order)?.after(values![order.history_id]),
+        )
+    }
+
+    /// With all that belongs to it.
+    pub fn delete_order(&mut self, order: &Order) -> Result<()> {
+        self.delete_steps(order)?;
+        for sql in [
+            "DELETE FROM orders WHERE history_id = ?1",
+            "DELETE FROM contents WHERE history_id = ?1",
+            "DELETE FROM reports WHERE history_id = ?1",
+            "DELETE FROM used_keys WHERE ends_with = ?1",
+        ] {
+            self.connection.execute(sql, values![order.history_id])?;
+        }
+        if order.progress.children > 0 { self.delete_families_of(order.history_id) } else { Ok(()) }
+    }
+
+    pub fn order(&mut self, history_id: i64) -> Result<Option<Order>> {
+        self.one("SELECT body FROM orders WHERE history_id = ?1", values![history_id])
+    }
+
+    pub fn latest_run(&mut self, id: &str, home: &Target, owner: Option<&Owner>) -> Result<Option<Order>> {
+        let owner = owner.map(|owner| owner_key(&owner.service, owner.user.as_deref()));
+        self.one(
+            "SELECT body FROM orders WHERE name = ?1 AND (owner = ?2 OR ?2 IS NULL) ORDER BY history_id DESC LIMIT 1",
+            values![&name(id, home), owner.as_ref()],
+        )
+    }
+
+    /// The latest run with this id in each of the first chains that have one.
+    pub fn latest_runs(&mut self, id: &str, owner: Option<&Owner>, most: usize) -> Result<Vec<Order>> {
+        let prefix = name_prefix(id);
+        let (mut after, end) = (format!("{prefix}."), format!("{prefix}0"));
+        let mut runs = Vec::new();
+        let next_name = "SELECT body, name FROM orders WHERE name > ?1 AND name < ?2 ORDER BY name LIMIT 1";
+        while runs.len() < most
+            && let Some(row) = self.first(next_name, values![&after, &end])?
+        {
+            runs.extend(self.latest_run(id, row.decode::<Order>(0)?.home(), owner)?);
+            row.text(1).clone_into(&mut after);
+        }
+        Ok(runs)
+    }
+
+    /// Those that go first.
+    pub fn ready_orders(&mut self, queue: &Queue, most: usize) -> Result<Vec<Order>> {
+        self.all(
+            "SELECT body FROM orders WHERE queue = ?1 ORDER BY priority DESC, history_id LIMIT ?2",
+            values![&queue_key(queue), most],
+        )
+    }
+
+    /// Soonest first.
+    pub fn waking_orders(&mut self, until: Timestamp, most: usize) -> Result<Vec<Order>> {
+        self.all("SELECT body FROM orders WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2", values![until, most])
+    }
+
+    pub fn waking_orders_in(&mut self, target: &Target, most: usize) -> Result<Vec<Order>> {
+        self.all(
+            "SELECT body FROM orders WHERE inside = ?1 AND wake_at + 0 IS NOT NULL ORDER BY wake_at + 0 LIMIT ?2",
+            values![&*target_key(target), most],
+        )
+    }
+
+    pub fn next_wake(&mut self) -> Result<Option<Timestamp>> {
+        let row = self.first("SELECT wake_at FROM orders WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1", &[])?;
+        Ok(row.map(|row| row.time(0)))
+    }
+
+    /// The live ones that the configuration defines.
+    pub fn permanent_orders(&mut self) -> Result<Vec<Order>> {
+        self.all("SELECT body FROM orders WHERE permanent = 1", &[])
+    }
+
+    pub fn orders_among(&mut self, history_ids: impl Iterator<Item = i64>) -> Result<Vec<Order>> {
+        let history_ids: Vec<i64> = history_ids.collect();
+        let mut orders = Vec::new();
+        // Lists of one length, filled up with NULLs, so that one prepared statement serves them all.
+        const LENGTH: usize = 64;
+        let marks: Vec<String> = (1..=LENGTH).map(|number| format!("?{number}")).collect();
+        let sql = format!("SELECT body FROM orders WHERE history_id IN ({})", marks.join(", "));
+        for part in history_ids.chunks(LENGTH) {
+            let list: Vec<Value<'_>> = (0..LENGTH).map(|index| part.get(index).copied().into()).collect();
+            orders.extend(self.all::<Order>(&sql, &list)?);
+        }
+        Ok(orders)
+    }
+
+    /// Oldest first.
+    pub fn ages_after(&mut self, history_id: i64, most: usize) -> Result<Vec<Aged>> {
+        let rows = self.connection.query(
+            "SELECT history_id, created, ended FROM orders WHERE history_id > ?1 ORDER BY history_id LIMIT ?2",
+            values![history_id, most],
+        )?;
+        let ended = |row: &super::connection::Row| row.int_or_null(2).map(|_| row.time(2));
+        Ok(rows.iter().map(|row| Aged { history_id: row.int(0), created: row.time(1), ended: ended(row) }).collect())
+    }
+
+    pub fn contents(&mut self, order: &Order) -> Result<Contents> {
+        if order.progress.content_bytes == 0 {
+            return Ok(Contents::default());
+        }
+        let sql = "SELECT body, payload, request, response FROM contents WHERE history_id = ?1";
+        let Some(row) = self.first(sql, values![order.history_id])? else { return Ok(Contents::default()) };
+        let mut contents: Contents = row.decode(0)?;
+        contents.payload.iter_mut().for_each(|payload| payload.bytes = row.blob(1));
+        contents.request.iter_mut().for_each(|request| Arc::make_mut(request).body = row.blob(2));
+        contents.response.iter_mut().for_each(|response| response.body = row.blob(3));
+        Ok(contents)
+    }
+
+    /// `is_new` if the order has not been stored before.
+    pub fn put_contents(&mut self, history_id: i64, contents: &Contents, is_new: bool) -> Result<()> {
+        let (body, [payload, request, response]) = (encode(contents)?, contents.bodies());
+        let row = values![history_id, &body, payload, request, response];
+        if is_new {
+            return self.connection.insert("contents", row);
+        }
+        self.connection.execute(
+            "INSERT INTO contents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (history_id) DO UPDATE SET
+             body = excluded.body, payload = excluded.payload, request = excluded.request, response = excluded.response",
+            row,
+        )
+    }
+}

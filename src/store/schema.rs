@@ -1,0 +1,21 @@
+//! The tables, and the steps from each format version to the next.
+
+use super::connection::{Connection, values};
+use super::{Error, Result};
+
+/// The script at index N leads from version N to N + 1. A released script never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("format-1.sql")];
+
+pub const FORMAT_VERSION: i64 = MIGRATIONS.len() as i64;
+
+pub fn migrate(connection: &mut dyn Connection) -> Result<()> {
+    let found = connection.begin_migration()?;
+    if found > FORMAT_VERSION {
+        return Err(Error::TooNew(found));
+    }
+    for (version, script) in (1..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
+        connection.define(script)?;
+        connection.execute("UPDATE head SET format = ?1", values![version as i64])?;
+    }
+    connection.commit()
+}
