@@ -45,7 +45,12 @@ pub enum Sweep {
 impl Family {
     pub fn new(id: i64, parent: &Order, split: &Split) -> Self {
         Self {
-            parent: Parent { history_id: parent.history_id, id: parent.id.clone(), family: id, depth: parent.depth() + 1 },
+            parent: Parent {
+                history_id: parent.history_id,
+                id: parent.id.clone(),
+                family: id,
+                depth: parent.depth() + 1,
+            },
             target: split.target.clone(),
             state: split.state.clone(),
             end_state: split.end_state.clone(),

@@ -87,7 +87,11 @@ impl Group {
     }
 
     pub fn queue(&self) -> Option<Queue> {
-        self.ready.then(|| Queue { place: self.place.clone(), admitted: self.admitted, outer: self.outer.clone() })
+        self.ready.then(|| Queue {
+            place: self.place.clone(),
+            admitted: self.admitted,
+            outer: self.outer.clone(),
+        })
     }
 }
 
@@ -119,17 +123,25 @@ impl OrderFilter {
     pub fn matches(&self, order: &Order) -> bool {
         let has_param = |(name, value): &(String, Option<String>)| {
             let found = order.params.find(name);
-            found.is_some_and(|param| value.as_ref().is_none_or(|value| !param.secret && param.value == *value))
+            found.is_some_and(|param| {
+                value.as_ref().is_none_or(|value| !param.secret && param.value == *value)
+            })
         };
         let parent = order.origin.parent.as_ref().map(|parent| parent.history_id);
         self.kind.is_none_or(|kind| kind == order.origin.kind)
             && self.id.as_ref().is_none_or(|id| *id == order.id)
-            && self.target.as_ref().is_none_or(|target| target == order.home() || *target == order.place.target)
+            && self
+                .target
+                .as_ref()
+                .is_none_or(|target| target == order.home() || *target == order.place.target)
             && self.state.as_ref().is_none_or(|state| *state == order.place.state)
             && self.status.is_none_or(|status| status == order.status())
             && self.ended.is_none_or(|ended| ended == order.has_ended())
             && self.parent.is_none_or(|wanted| Some(wanted) == parent)
-            && self.title.as_ref().is_none_or(|part| order.title.to_lowercase().contains(&part.to_lowercase()))
+            && self
+                .title
+                .as_ref()
+                .is_none_or(|part| order.title.to_lowercase().contains(&part.to_lowercase()))
             && self.param.as_ref().is_none_or(has_param)
             && self.created_from.is_none_or(|from| order.created >= from)
             && self.created_before.is_none_or(|before| order.created < before)

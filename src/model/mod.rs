@@ -7,6 +7,7 @@ pub mod command;
 pub mod condition;
 pub mod contents;
 pub mod definitions;
+pub mod family;
 pub mod history;
 pub mod job;
 pub mod notify;

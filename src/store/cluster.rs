@@ -15,9 +15,16 @@ impl Tx<'_> {
 
     /// Each with its seat.
     pub fn nodes(&mut self) -> Result<Vec<(ClusterNode, String)>> {
-        let rows = self.connection.query("SELECT id, name, started, lease_ends, seat FROM nodes ORDER BY id", &[])?;
+        let rows = self
+            .connection
+            .query("SELECT id, name, started, lease_ends, seat FROM nodes ORDER BY id", &[])?;
         let nodes = rows.iter().map(|row| {
-            let node = ClusterNode { id: row.int(0), name: row.text(1).to_owned(), started: row.time(2), lease_ends: row.time(3) };
+            let node = ClusterNode {
+                id: row.int(0),
+                name: row.text(1).to_owned(),
+                started: row.time(2),
+                lease_ends: row.time(3),
+            };
             (node, row.text(4).to_owned())
         });
         Ok(nodes.collect())

@@ -28,7 +28,8 @@ impl Tx<'_> {
 
     /// Longest waiting first.
     pub fn due_families(&mut self) -> Result<Vec<i64>> {
-        let rows = self.connection.query("SELECT id FROM families WHERE due IS NOT NULL ORDER BY due", &[])?;
+        let rows =
+            self.connection.query("SELECT id FROM families WHERE due IS NOT NULL ORDER BY due", &[])?;
         Ok(rows.iter().map(|row| row.int(0)).collect())
     }
 
@@ -59,7 +60,9 @@ impl Tx<'_> {
     /// Some items, from the one at that index on.
     pub fn items_from(&mut self, family: i64, index: u32) -> Result<VecDeque<Item>> {
         let sql = "SELECT body, end_index, payloads FROM items WHERE family = ?1 AND end_index > ?2 ORDER BY end_index LIMIT 1";
-        let Some(row) = self.first(sql, values![family, i64::from(index)])? else { return Ok(VecDeque::new()) };
+        let Some(row) = self.first(sql, values![family, i64::from(index)])? else {
+            return Ok(VecDeque::new());
+        };
         let (mut start, payloads) = (0, row.blob(2));
         let mut items = VecDeque::new();
         for (mut item, end) in row.decode::<Vec<(Item, usize)>>(0)? {
@@ -76,7 +79,8 @@ impl Tx<'_> {
 
     /// In item order, from after that history id. Those of the parent's later splits come after them.
     pub fn children_after(&mut self, family: &Family, history_id: i64, most: usize) -> Result<Vec<Order>> {
-        let sql = "SELECT body FROM orders WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
+        let sql =
+            "SELECT body FROM orders WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
         self.all(sql, values![family.parent.history_id, history_id.max(family.id()), most])
     }
 

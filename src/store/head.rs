@@ -44,7 +44,8 @@ impl Tx<'_> {
     pub fn set_tally(&mut self, group: &Group, orders: usize) -> Result<()> {
         let Group { place, status, ready, admitted, outer, service } = group;
         // Built from the keys of its paths, since two spellings of one are the same group.
-        let (target, outer) = (super::orders::target_key(&place.target), outer.as_ref().map(|outer| outer.key()));
+        let (target, outer) =
+            (super::orders::target_key(&place.target), outer.as_ref().map(|outer| outer.key()));
         let name = hash(&encode(&(target, &place.state, status, ready, admitted, outer, service))?);
         if orders == 0 {
             return self.connection.execute("DELETE FROM tallies WHERE name = ?1", values![&name]);

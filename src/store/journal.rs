@@ -34,14 +34,18 @@ impl Tx<'_> {
     pub fn audit(&mut self, history_id: Option<i64>, most: usize) -> Result<Vec<AuditEntry>> {
         let most = most.min(MAX_LISTED);
         match history_id {
-            Some(id) => self.all("SELECT body FROM audit WHERE history_id = ?1 ORDER BY id DESC LIMIT ?2", values![id, most]),
+            Some(id) => self.all(
+                "SELECT body FROM audit WHERE history_id = ?1 ORDER BY id DESC LIMIT ?2",
+                values![id, most],
+            ),
             None => self.all("SELECT body FROM audit ORDER BY id DESC LIMIT ?1", values![most]),
         }
     }
 
     /// Takes a bounded number of the oldest entries.
     pub fn prune_journal(&mut self, before: Timestamp) -> Result<()> {
-        self.connection.execute("DELETE FROM activity WHERE minute < CAST(?1 AS BIGINT) - 60000000", values![before])?;
+        self.connection
+            .execute("DELETE FROM activity WHERE minute < CAST(?1 AS BIGINT) - 60000000", values![before])?;
         self.connection.execute(
             "DELETE FROM audit WHERE happened < ?1 AND id IN (SELECT id FROM audit ORDER BY id LIMIT 1000)",
             values![before],

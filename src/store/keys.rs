@@ -19,7 +19,8 @@ pub(super) fn hash(text: &str) -> String {
 
 impl Tx<'_> {
     pub fn known_key(&mut self, key: &str) -> Result<Option<KnownKey>> {
-        let row = self.first("SELECT digest, history_id FROM used_keys WHERE hash = ?1", values![&hash(key)])?;
+        let row =
+            self.first("SELECT digest, history_id FROM used_keys WHERE hash = ?1", values![&hash(key)])?;
         Ok(row.map(|row| KnownKey { digest: row.text(0).to_owned(), history_id: row.int(1) }))
     }
 

@@ -40,7 +40,9 @@ pub enum Error {
     Row(#[from] serde_json::Error),
     #[error("{0}")]
     Pool(#[from] r2d2::Error),
-    #[error("the store has format version {0}, and this jobgate reads up to {FORMAT_VERSION}; use a newer jobgate")]
+    #[error(
+        "the store has format version {0}, and this jobgate reads up to {FORMAT_VERSION}; use a newer jobgate"
+    )]
     TooNew(i64),
     #[error("{0}")]
     Other(String),

@@ -92,7 +92,8 @@ impl<'a> Changing<'a> {
 impl Tx<'_> {
     pub fn insert_order(&mut self, order: &Order) -> Result<()> {
         let (name, home) = (name(&order.id, order.home()), target_key(order.home()));
-        let owner = order.origin.caller.as_ref().map(|caller| owner_key(&caller.service, caller.user.as_deref()));
+        let owner =
+            order.origin.caller.as_ref().map(|caller| owner_key(&caller.service, caller.user.as_deref()));
         let parent = order.origin.parent.as_ref().map(|parent| parent.history_id);
         let fixed = values![order.history_id, &name, &*home, owner.as_ref(), parent, order.created];
         self.connection.insert("orders", &Changing::of(order)?.after(fixed))
@@ -157,7 +158,10 @@ impl Tx<'_> {
 
     /// Soonest first.
     pub fn waking_orders(&mut self, until: Timestamp, most: usize) -> Result<Vec<Order>> {
-        self.all("SELECT body FROM orders WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2", values![until, most])
+        self.all(
+            "SELECT body FROM orders WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2",
+            values![until, most],
+        )
     }
 
     pub fn waking_orders_in(&mut self, target: &Target, most: usize) -> Result<Vec<Order>> {
@@ -168,7 +172,8 @@ impl Tx<'_> {
     }
 
     pub fn next_wake(&mut self) -> Result<Option<Timestamp>> {
-        let row = self.first("SELECT wake_at FROM orders WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1", &[])?;
+        let row =
+            self.first("SELECT wake_at FROM orders WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1", &[])?;
         Ok(row.map(|row| row.time(0)))
     }
 
@@ -198,7 +203,10 @@ impl Tx<'_> {
             values![history_id, most],
         )?;
         let ended = |row: &super::connection::Row| row.int_or_null(2).map(|_| row.time(2));
-        Ok(rows.iter().map(|row| Aged { history_id: row.int(0), created: row.time(1), ended: ended(row) }).collect())
+        Ok(rows
+            .iter()
+            .map(|row| Aged { history_id: row.int(0), created: row.time(1), ended: ended(row) })
+            .collect())
     }
 
     pub fn contents(&mut self, order: &Order) -> Result<Contents> {

@@ -50,7 +50,9 @@ impl Index {
             (.., Some(target)) if is_live => vec![Self::Inside(target)],
             (_, _, Some(status), _) if status != Status::Succeeded => vec![Self::Status(status)],
             (.., Some(target)) => vec![Self::Home(target)],
-            _ if is_live => Status::ALL.into_iter().filter(|status| !status.has_ended()).map(Self::Status).collect(),
+            _ if is_live => {
+                Status::ALL.into_iter().filter(|status| !status.has_ended()).map(Self::Status).collect()
+            }
             _ => vec![Self::Everything],
         }
     }
@@ -86,7 +88,13 @@ impl Tx<'_> {
         }
     }
 
-    fn candidates(&mut self, indexes: &[Index], range: (i64, i64), oldest_first: bool, most: usize) -> Result<Vec<Row>> {
+    fn candidates(
+        &mut self,
+        indexes: &[Index],
+        range: (i64, i64),
+        oldest_first: bool,
+        most: usize,
+    ) -> Result<Vec<Row>> {
         let direction = if oldest_first { "ASC" } else { "DESC" };
         let mut rows = Vec::new();
         for index in indexes {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashMap;
 use jiff::Timestamp;
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
 
 use super::connection::{Cell, Connection, Row, Value, insert_statement};
@@ -40,13 +40,13 @@ impl Sqlite {
 }
 
 impl ToSql for Value<'_> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(ToSqlOutput::Borrowed(match *self {
-            Value::Null => ValueRef::Null,
-            Value::Int(number) => ValueRef::Integer(number),
-            Value::Text(text) => ValueRef::Text(text.as_bytes()),
-            Value::Blob(bytes) => ValueRef::Blob(bytes),
-        }))
+    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
+        match *self {
+            Value::Null => parameter.assign_null(),
+            Value::Int(number) => parameter.assign_int(number),
+            Value::Text(text) => parameter.assign_transient_text(text),
+            Value::Blob(bytes) => parameter.assign_transient_blob(bytes),
+        }
     }
 }
 

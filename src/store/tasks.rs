@@ -13,7 +13,8 @@ use crate::model::task::Task;
 impl Tx<'_> {
     pub fn insert_task(&mut self, task: &Task, log: &[u8]) -> Result<()> {
         let node = task.claim.as_ref().map(|claim| claim.node);
-        self.connection.insert("tasks", values![task.id, task.job.key(), task.previous, node, &encode(task)?, log])
+        self.connection
+            .insert("tasks", values![task.id, task.job.key(), task.previous, node, &encode(task)?, log])
     }
 
     /// With no log, it keeps the one that it has.
@@ -62,16 +63,23 @@ impl Tx<'_> {
 
     pub fn tasks_of(&mut self, job: &ObjectPath, range: TaskRange) -> Result<Vec<Task>> {
         let (sql, id, most) = match range {
-            TaskRange::Before(id, most) => {
-                ("SELECT body FROM tasks WHERE job = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3", id.unwrap_or(i64::MAX), most)
+            TaskRange::Before(id, most) => (
+                "SELECT body FROM tasks WHERE job = ?1 AND id < ?2 ORDER BY id DESC LIMIT ?3",
+                id.unwrap_or(i64::MAX),
+                most,
+            ),
+            TaskRange::After(id, most) => {
+                ("SELECT body FROM tasks WHERE job = ?1 AND id > ?2 ORDER BY id LIMIT ?3", id, most)
             }
-            TaskRange::After(id, most) => ("SELECT body FROM tasks WHERE job = ?1 AND id > ?2 ORDER BY id LIMIT ?3", id, most),
         };
         self.all(sql, values![job.key(), id, most.min(MAX_LISTED)])
     }
 
     pub fn log(&mut self, task: i64) -> Result<Bytes> {
-        Ok(self.first("SELECT log FROM tasks WHERE id = ?1", values![task])?.map(|row| row.blob(0)).unwrap_or_default())
+        Ok(self
+            .first("SELECT log FROM tasks WHERE id = ?1", values![task])?
+            .map(|row| row.blob(0))
+            .unwrap_or_default())
     }
 
     /// Of two with one name, the later is kept.
@@ -102,6 +110,8 @@ impl Tx<'_> {
 
     pub fn report(&mut self, history_id: i64, task: i64, name: &str) -> Result<Option<Payload>> {
         let sql = "SELECT media_type, content FROM reports WHERE history_id = ?1 AND task = ?2 AND name = ?3";
-        Ok(self.first(sql, values![history_id, task, name])?.map(|row| Payload::new(row.text(0), row.blob(1))))
+        Ok(self
+            .first(sql, values![history_id, task, name])?
+            .map(|row| Payload::new(row.text(0), row.blob(1))))
     }
 }

@@ -9,20 +9,36 @@ use super::connection::{Cell, Connection, Value, values};
 use super::{Error, Location, Result, Role, schema, sqlite};
 
 /// All that outlasts a node. `head` and `switches` have their one row already.
-const TABLES: [&str; 11] =
-    ["orders", "contents", "tallies", "tasks", "reports", "families", "items", "used_keys", "duties", "activity", "audit"];
+const TABLES: [&str; 11] = [
+    "orders",
+    "contents",
+    "tallies",
+    "tasks",
+    "reports",
+    "families",
+    "items",
+    "used_keys",
+    "duties",
+    "activity",
+    "audit",
+];
 
 /// Rows are sent on when they have come to this.
 const BYTES_AT_ONCE: usize = 8 << 20;
 
 fn existing_file(data_folder: &Path) -> Result<std::path::PathBuf> {
     let file = data_folder.join(sqlite::FILE_NAME);
-    if file.exists() { Ok(file) } else { Err(Error::Other(format!("there is no store at {}", file.display()))) }
+    if file.exists() {
+        Ok(file)
+    } else {
+        Err(Error::Other(format!("there is no store at {}", file.display())))
+    }
 }
 
 /// Writes the store as it is at one moment to a new file, while a gateway may be using it.
 pub fn back_up(data_folder: &Path, to: &Path) -> Result<()> {
-    let source = rusqlite::Connection::open_with_flags(existing_file(data_folder)?, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let source =
+        rusqlite::Connection::open_with_flags(existing_file(data_folder)?, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     let failed = |error: std::io::Error| Error::Other(format!("{}: {error}", to.display()));
     let folder = to.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Under another name until it is whole, and readable by its owner alone.
@@ -63,7 +79,8 @@ fn copy_table(table: &'static str, source: &mut dyn Connection, target: &mut dyn
         after = row.int(0);
         let values: Vec<Value<'_>> = row.0[1..].iter().map(Cell::as_value).collect();
         target.insert(table, &values)?;
-        unsent += (0..row.0.len()).map(|column| 8 + row.text(column).len() + row.blob(column).len()).sum::<usize>();
+        unsent +=
+            (0..row.0.len()).map(|column| 8 + row.text(column).len() + row.blob(column).len()).sum::<usize>();
         if unsent > BYTES_AT_ONCE {
             target.query("SELECT format FROM head", &[])?;
             unsent = 0;

@@ -135,6 +135,10 @@ impl Change<'_> {
         }
         let added = asked.params.iter().filter(|param| order.params.find(&param.name).is_none()).count();
         let limit = self.rules.definitions.settings.limits.params;
-        if added > 0 && order.params.len() + added > limit { Err(Refusal::TooManyParams(limit)) } else { Ok(()) }
+        if added > 0 && order.params.len() + added > limit {
+            Err(Refusal::TooManyParams(limit))
+        } else {
+            Ok(())
+        }
     }
 }

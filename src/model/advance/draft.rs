@@ -76,7 +76,12 @@ fn start_state(new: &NewOrder, chain: &Chain) -> Result<String, Refusal> {
 }
 
 /// The task that waits for the job's next start, if its run time will ever start it.
-pub fn scheduled_start(job: &Job, switches: &Switches, now: Timestamp, last_end: Option<Timestamp>) -> Option<NewOrder> {
+pub fn scheduled_start(
+    job: &Job,
+    switches: &Switches,
+    now: Timestamp,
+    last_end: Option<Timestamp>,
+) -> Option<NewOrder> {
     let run_time = switches.run_time(job).filter(|_| !job.for_orders)?;
     let mut task = NewOrder::new(Target::Job(job.path.clone()));
     task.start = Start::At(run_time.next_start(now, last_end)?);
@@ -134,9 +139,11 @@ impl Change<'_> {
             }
             (home, Some(fingerprint)) => {
                 let mut defined = definitions.permanent_orders.iter();
-                let is_same = |other: &NewOrder| other.id.as_ref() == Some(&self.order.id) && other.target == *home;
+                let is_same =
+                    |other: &NewOrder| other.id.as_ref() == Some(&self.order.id) && other.target == *home;
                 let Some(defined) = defined.find(|other| is_same(other)) else { return };
-                let keeps = definitions.params.get("scheduler.order.keep_order_content_on_reschedule") != Some("false")
+                let keeps = definitions.params.get("scheduler.order.keep_order_content_on_reschedule")
+                    != Some("false")
                     && defined.origin.permanent.as_ref() == Some(fingerprint);
                 let mut next = if keeps { self.copy() } else { NewOrder::clone(defined) };
                 next.start = next_start(&next).map_or(Start::Never, Start::At);

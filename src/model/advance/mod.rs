@@ -30,10 +30,15 @@ pub struct Rules<'a> {
 pub enum Event<'a> {
     /// A [`draft`] enters its first node.
     Created(Start),
-    StepStarted { task: i64, at: Timestamp },
+    StepStarted {
+        task: i64,
+        at: Timestamp,
+    },
     StepEnded(&'a Outcome),
     /// Its node died, or gave the step up.
-    Interrupted { had_effects: bool },
+    Interrupted {
+        had_effects: bool,
+    },
     /// Its time has come.
     Woke,
     /// What it waited for has ended: its children, or the order that it replaces.
@@ -64,7 +69,9 @@ pub fn advance(order: &mut Order, event: Event<'_>, rules: Rules<'_>) -> Result<
         Event::StepEnded(outcome) => change.step_ended(outcome),
         Event::Interrupted { had_effects } => change.interrupted(had_effects),
         Event::Woke => change.woke(),
-        Event::Released => change.order.phase = change.order.progress.phase_after.take().unwrap_or(Phase::Ready),
+        Event::Released => {
+            change.order.phase = change.order.progress.phase_after.take().unwrap_or(Phase::Ready)
+        }
         Event::Rerouted => change.go_to(change.order.place.state.clone()),
         Event::End(ending) => change.end(ending)?,
         Event::Retry => change.retry()?,

@@ -128,7 +128,8 @@ impl Change<'_> {
             None if self.is_at_end_state() => self.go_on(None),
             None => {
                 let holds = |name: &str| self.order.variable(name);
-                let route = || node.routes.iter().find(|route| route.when.hold(holds)).map(|route| route.to.clone());
+                let route =
+                    || node.routes.iter().find(|route| route.when.hold(holds)).map(|route| route.to.clone());
                 self.go_on(to_state.or_else(route).or_else(|| node.next_state.clone()));
             }
         }
@@ -174,7 +175,8 @@ impl Change<'_> {
     fn set_back(&mut self, job: &Job, node: &Node) {
         let Some(delay) = job.setbacks.delay(self.order.progress.setbacks + 1) else {
             self.order.progress.last_step_failed = true;
-            let too_many = || Failure::new("JOBGATE-SETBACKS", "the order was set back more often than its job allows");
+            let too_many =
+                || Failure::new("JOBGATE-SETBACKS", "the order was set back more often than its job allows");
             self.order.progress.error.get_or_insert_with(too_many);
             return self.take_error_state(node);
         };
@@ -208,7 +210,8 @@ impl Change<'_> {
         let old = self.rules.switches.jobs.get(&job.path);
         let Some(error) = error else {
             if let Some(old) = old.filter(|old| old.failures_in_a_row > 0) {
-                let recovered = JobSwitch { failures_in_a_row: 0, paused_until: None, error: None, ..old.clone() };
+                let recovered =
+                    JobSwitch { failures_in_a_row: 0, paused_until: None, error: None, ..old.clone() };
                 self.effects.push(Effect::SetJob(job.path.clone(), recovered));
             }
             return None;

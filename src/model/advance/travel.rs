@@ -72,7 +72,8 @@ impl Change<'_> {
 
     fn announce_state(&mut self) {
         let definitions = self.rules.definitions;
-        let listens = |place: &Place| definitions.chain_of(&place.target).is_some_and(|chain| !chain.notify.is_empty());
+        let listens =
+            |place: &Place| definitions.chain_of(&place.target).is_some_and(|chain| !chain.notify.is_empty());
         if !definitions.notify.is_empty() || listens(&self.order.place) || self.order.outer.is_some() {
             self.announce(&[Happening::Reached(self.order.place.state.clone())], None);
         }
@@ -96,7 +97,8 @@ impl Change<'_> {
             self.order.progress.failed_at = None;
         }
         let node = definitions.node_at(&self.order.place);
-        let next = node.and_then(|node| if failed { node.error_state.clone() } else { node.next_state.clone() });
+        let next =
+            node.and_then(|node| if failed { node.error_state.clone() } else { node.next_state.clone() });
         let next = next.filter(|_| !self.is_at_end_state());
         if next.is_none() {
             self.finish_at(None);
@@ -138,7 +140,9 @@ impl Change<'_> {
         let calls_back = caller.is_some_and(|caller| caller.callback.is_some());
         let service = origin.web_service.as_ref().filter(|_| origin.kind != Kind::Delivery);
         let forwards = !caller.is_some_and(|caller| caller.synchronous)
-            && service.and_then(|name| definitions.service_named(name)).is_some_and(|service| service.forwards());
+            && service
+                .and_then(|name| definitions.service_named(name))
+                .is_some_and(|service| service.forwards());
         for (job, is_owed) in [(CALLBACK, calls_back), (FORWARDER, forwards)] {
             if is_owed {
                 self.add(about(self.order, ObjectPath::new(job), Kind::Delivery));

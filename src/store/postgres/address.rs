@@ -43,7 +43,9 @@ impl TlsSettings {
         let (mut own, mut rest) = (Vec::new(), Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=').filter(|(name, _)| Self::NAMES.contains(name)) {
-                Some((name, value)) => own.push((name.to_owned(), percent_decode_str(value).decode_utf8_lossy().into_owned())),
+                Some((name, value)) => {
+                    own.push((name.to_owned(), percent_decode_str(value).decode_utf8_lossy().into_owned()))
+                }
                 None => rest.push(pair),
             }
         }
@@ -56,7 +58,8 @@ impl TlsSettings {
     }
 
     fn roots(&self) -> Result<Option<RootCertStore>> {
-        let usual = || env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|file| file.exists());
+        let usual =
+            || env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|file| file.exists());
         let certificates = match self.get("sslrootcert").map(PathBuf::from).or_else(usual) {
             None => return Ok(None),
             Some(file) if file.as_os_str() == "system" => rustls_native_certs::load_native_certs().certs,
@@ -83,7 +86,12 @@ impl Address {
         }
         let (settings, url) = TlsSettings::cut_from(url);
         // The driver's message may quote a piece of the URL, and so of the password.
-        let malformed = |_| bad("the database URL", "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, percent-encoded");
+        let malformed = |_| {
+            bad(
+                "the database URL",
+                "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, percent-encoded",
+            )
+        };
         let mut config: Config = url.parse().map_err(malformed)?;
         if let (None, Ok(password)) = (config.get_password(), env::var("PGPASSWORD")) {
             config.password(password);
@@ -94,7 +102,9 @@ impl Address {
         config.keepalives_idle(Duration::from_secs(30));
 
         let trusts_system = settings.get("sslrootcert").as_deref() == Some("system");
-        let mode = settings.get("sslmode").unwrap_or(if trusts_system { "verify-full" } else { "prefer" }.to_owned());
+        let mode = settings
+            .get("sslmode")
+            .unwrap_or(if trusts_system { "verify-full" } else { "prefer" }.to_owned());
         let attempts: &[SslMode] = match mode.as_str() {
             "disable" => &[SslMode::Disable],
             "allow" => &[SslMode::Disable, SslMode::Require],
@@ -124,20 +134,22 @@ impl Address {
 fn tls_config(settings: &TlsSettings, mode: &str) -> Result<ClientConfig> {
     let roots = settings.roots()?;
     if roots.is_none() && mode.starts_with("verify") {
-        return Err(bad("sslmode", format!("{mode} needs `sslrootcert`: a file of trusted certificates, or `system`")));
+        return Err(bad(
+            "sslmode",
+            format!("{mode} needs `sslrootcert`: a file of trusted certificates, or `system`"),
+        ));
     }
-    let provider = rustls::crypto::ring::default_provider();
-    let verifier = Verifier { roots, checks_name: mode == "verify-full", algorithms: provider.signature_verification_algorithms };
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider))
-        .with_safe_default_protocol_versions()
-        .map_err(|error| bad("TLS", error))?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier));
+    let builder = ClientConfig::builder();
+    let algorithms = builder.crypto_provider().signature_verification_algorithms;
+    let verifier = Verifier { roots, checks_name: mode == "verify-full", algorithms };
+    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let (Some(certificate), Some(key)) = (settings.get("sslcert"), settings.get("sslkey")) else {
         return Ok(builder.with_no_client_auth());
     };
     let key = PrivateKeyDer::from_pem_file(key).map_err(|error| bad("sslkey", error))?;
-    builder.with_client_auth_cert(read_certificates("sslcert", certificate.into())?, key).map_err(|error| bad("sslcert", error))
+    builder
+        .with_client_auth_cert(read_certificates("sslcert", certificate.into())?, key)
+        .map_err(|error| bad("sslcert", error))
 }
 
 /// Checks the issuer if there are roots to check it against, and the host name only for `verify-full`.
@@ -161,7 +173,13 @@ impl ServerCertVerifier for Verifier {
     ) -> Verified<ServerCertVerified> {
         if let Some(roots) = &self.roots {
             let certificate = ParsedCertificate::try_from(certificate)?;
-            verify_server_cert_signed_by_trust_anchor(&certificate, roots, intermediates, now, self.algorithms.all)?;
+            verify_server_cert_signed_by_trust_anchor(
+                &certificate,
+                roots,
+                intermediates,
+                now,
+                self.algorithms.all,
+            )?;
             if self.checks_name {
                 verify_server_name(&certificate, name)?;
             }
@@ -169,11 +187,21 @@ impl ServerCertVerifier for Verifier {
         Ok(ServerCertVerified::assertion())
     }
 
-    fn verify_tls12_signature(&self, message: &[u8], certificate: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Verified<HandshakeSignatureValid> {
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Verified<HandshakeSignatureValid> {
         verify_tls12_signature(message, certificate, signed, &self.algorithms)
     }
 
-    fn verify_tls13_signature(&self, message: &[u8], certificate: &CertificateDer<'_>, signed: &DigitallySignedStruct) -> Verified<HandshakeSignatureValid> {
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Verified<HandshakeSignatureValid> {
         verify_tls13_signature(message, certificate, signed, &self.algorithms)
     }
 

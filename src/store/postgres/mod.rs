@@ -84,7 +84,12 @@ impl Postgres {
                 }
             }
         });
-        let session = Session { client, prepared: HashMap::default(), inserts: HashMap::default(), held_back: Vec::new() };
+        let session = Session {
+            client,
+            prepared: HashMap::default(),
+            inserts: HashMap::default(),
+            held_back: Vec::new(),
+        };
         let mut postgres = Self { runtime: Some(runtime), session, notices, is_broken: false };
         postgres.script(SETTINGS)?;
         Ok(postgres)
@@ -123,7 +128,8 @@ impl Session {
     /// One statement for any number of rows.
     async fn prepare_insert(&mut self, table: &str, columns: usize) -> Answer<Statement> {
         let one_row = self.prepare(&insert_statement(table, columns)).await?;
-        let arrays: Vec<String> = (1..).zip(one_row.params()).map(|(number, kind)| format!("?{number}::{kind}[]")).collect();
+        let arrays: Vec<String> =
+            (1..).zip(one_row.params()).map(|(number, kind)| format!("?{number}::{kind}[]")).collect();
         self.prepare(&format!("INSERT INTO {table} SELECT * FROM unnest({})", arrays.join(", "))).await
     }
 
@@ -142,7 +148,11 @@ impl Session {
         let statements = statements.iter().map(|(statement, values)| client.execute_raw(statement, values));
         let values: Vec<_> = values.iter().map(|value| value as _).collect();
         // A request is sent when it is first polled, and these are first polled in order.
-        let (.., rows) = futures_util::try_join!(try_join_all(inserts), try_join_all(statements), client.query(&last, &values))?;
+        let (.., rows) = futures_util::try_join!(
+            try_join_all(inserts),
+            try_join_all(statements),
+            client.query(&last, &values)
+        )?;
         Ok(rows)
     }
 
@@ -155,7 +165,10 @@ impl Session {
                     self.send(END_FROZEN_WRITER, Vec::new()).await?;
                 }
                 rows => {
-                    let row = rows?.first().map(read_row).ok_or(Error::Other("the table `head` is empty".to_owned()))??;
+                    let row = rows?
+                        .first()
+                        .map(read_row)
+                        .ok_or(Error::Other("the table `head` is empty".to_owned()))??;
                     return Ok(Head { revision: row.int(0), last_id: row.int(1), now: row.time(2) });
                 }
             }
@@ -207,7 +220,9 @@ impl Connection for Postgres {
     }
 
     fn begin_migration(&mut self) -> Result<i64> {
-        self.script("BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('jobgate schema'))")?;
+        self.script(
+            "BEGIN; SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('jobgate schema'))",
+        )?;
         let has_head = "SELECT CAST(1 AS BIGINT) FROM pg_tables WHERE tablename = 'head' AND schemaname = current_schema()";
         if self.query(has_head, &[])?.is_empty() {
             return Ok(0);
@@ -239,8 +254,9 @@ pub fn listen(address: &Address, mut heard: impl FnMut(Option<i64>) -> bool) {
     const PAUSE: Duration = Duration::from_secs(1);
     while heard(None) {
         let connected = Postgres::connect(address, Role::Reader);
-        let listening = connected.and_then(|mut postgres| postgres.script(&format!("LISTEN {CHANNEL}")).map(|()| postgres));
-        let Ok(Postgres { runtime: Some(runtime), notices, .. }) = &mut { listening } else {
+        let mut listening = connected
+            .and_then(|mut postgres| postgres.script(&format!("LISTEN {CHANNEL}")).map(|()| postgres));
+        let Ok(Postgres { runtime: Some(runtime), notices, .. }) = &mut listening else {
             std::thread::sleep(PAUSE);
             continue;
         };
