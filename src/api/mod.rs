@@ -1,1 +1,6 @@
 //! One module for each protocol. Each translates its wire format to and from the engine's operations.
+
+pub mod call;
+pub mod gateway;
+pub mod rejection;
+pub mod reply;

@@ -1,5 +1,6 @@
 //! Orders, chains and jobs, with no I/O and no clock.
 
+pub mod access;
 pub mod action;
 pub mod advance;
 pub mod chain;

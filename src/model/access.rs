@@ -1,0 +1,89 @@
+//! Who may call, and what each caller may do.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use ipnet::IpNet;
+
+/// Each level has the commands of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    None,
+    /// Bound services, and no command.
+    Services,
+    /// Reading.
+    Info,
+    /// Controlling what exists.
+    NoAdd,
+    All,
+}
+
+impl Level {
+    /// As in JobScheduler, the levels that cannot add an order do not reach a synchronous service.
+    pub fn reaches_bound_service(self, synchronous: bool) -> bool {
+        match self {
+            Self::None => false,
+            Self::Info | Self::NoAdd => !synchronous,
+            Self::Services | Self::All => true,
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::None => "none",
+            Self::Services => "services",
+            Self::Info => "info",
+            Self::NoAdd => "no_add",
+            Self::All => "all",
+        })
+    }
+}
+
+/// `<security>`.
+#[derive(Clone, Debug, Default)]
+pub struct Security {
+    pub hosts: Vec<(IpNet, Level)>,
+}
+
+impl Security {
+    /// The narrowest network that holds the address decides; of equals, the last one written.
+    pub fn level_of(&self, address: IpAddr) -> Level {
+        let holding = self.hosts.iter().filter(|(network, _)| network.contains(&address));
+        holding.max_by_key(|(network, _)| network.prefix_len()).map_or(Level::None, |(_, level)| *level)
+    }
+}
+
+/// `<http.authentication>`, of the whole gateway or of one service.
+#[derive(Clone, Debug, Default)]
+pub struct Authentication {
+    pub users: BTreeMap<String, Arc<User>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct User {
+    pub name: String,
+    pub password: Option<Password>,
+    /// SHA-256 of the user's bearer token.
+    pub token_digest: Option<[u8; 32]>,
+    /// Lowers what the caller's address allows.
+    pub level: Level,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Password {
+    /// The only form that a digest of WS-Security can be checked against.
+    Plain(String),
+    Md5([u8; 16]),
+    /// In the PHC string format.
+    Argon2(String),
+}
+
+impl fmt::Debug for Password {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Password(..)")
+    }
+}
