@@ -1,0 +1,147 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!--
+  The stock request stylesheet: turns the operation in a <service_request> into an XML command.
+
+  It runs on every call, so the way of addOrder is kept short: names are told apart by match patterns, which
+  are looked up in a table, rather than by predicates. Toolkits send children with and without a namespace,
+  hence each name in both forms.
+-->
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
+                xmlns:sos="http://www.sos-berlin.com/scheduler"
+                xmlns:soap11="http://schemas.xmlsoap.org/soap/envelope/"
+                xmlns:soap12="http://www.w3.org/2003/05/soap-envelope"
+                exclude-result-prefixes="sos soap11 soap12">
+
+  <!-- The chain that the service is bound to. -->
+  <xsl:param name="jobchain"/>
+
+  <xsl:template match="/">
+    <xsl:apply-templates select="service_request/content/*"/>
+  </xsl:template>
+
+  <xsl:template match="soap11:Envelope">
+    <xsl:apply-templates select="soap11:Body"/>
+  </xsl:template>
+
+  <xsl:template match="soap12:Envelope">
+    <xsl:apply-templates select="soap12:Body"/>
+  </xsl:template>
+
+  <xsl:template match="soap11:Body | soap12:Body">
+    <xsl:choose>
+      <xsl:when test="count(*) = 1"><xsl:apply-templates select="*"/></xsl:when>
+      <xsl:when test="/service_request/web_service/@job_chain">
+        <xsl:for-each select=".."><xsl:call-template name="as-payload"/></xsl:for-each>
+      </xsl:when>
+      <xsl:otherwise>
+        <service_response fault="the SOAP Body must hold one operation, and it holds {count(*)}"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </xsl:template>
+
+  <!-- Operations -->
+
+  <xsl:template match="sos:addOrder | addOrder">
+    <add_order job_chain="{$jobchain}" web_service="{/service_request/web_service/@name}">
+      <xsl:apply-templates select="*" mode="attribute"/>
+      <params><xsl:apply-templates select="*" mode="param"/></params>
+      <xsl:apply-templates select="*" mode="payload"/>
+    </add_order>
+  </xsl:template>
+
+  <xsl:template match="sos:startJob | startJob">
+    <start_job web_service="{/service_request/web_service/@name}">
+      <xsl:apply-templates select="*" mode="attribute"/>
+      <params><xsl:apply-templates select="*" mode="param"/></params>
+      <xsl:apply-templates select="*" mode="payload"/>
+    </start_job>
+  </xsl:template>
+
+  <xsl:template match="sos:modifyJob | modifyJob">
+    <modify_job><xsl:apply-templates select="*" mode="attribute"/></modify_job>
+  </xsl:template>
+
+  <xsl:template match="sos:showOrder | showOrder">
+    <show_order job_chain="{$jobchain}" what="payload">
+      <xsl:apply-templates select="*" mode="attribute"/>
+    </show_order>
+  </xsl:template>
+
+  <xsl:template match="sos:showHistory | showHistory | sos:show_history | show_history">
+    <show_history>
+      <xsl:copy-of select="@*[not(namespace-uri())]"/>
+      <xsl:apply-templates select="*" mode="attribute"/>
+    </show_history>
+  </xsl:template>
+
+  <!-- A synchronous service hands any other operation to its chain. -->
+  <xsl:template match="*">
+    <xsl:choose>
+      <xsl:when test="/service_request/web_service/@job_chain"><xsl:call-template name="as-payload"/></xsl:when>
+      <xsl:otherwise>
+        <service_response fault="there is no operation `{local-name()}` in the namespace `{namespace-uri()}`; use addOrder, startJob, modifyJob, showOrder or showHistory in `http://www.sos-berlin.com/scheduler`"/>
+      </xsl:otherwise>
+    </xsl:choose>
+  </xsl:template>
+
+  <xsl:template name="as-payload">
+    <add_order job_chain="{$jobchain}" web_service="{/service_request/web_service/@name}">
+      <xml_payload><xsl:copy-of select="."/></xml_payload>
+    </add_order>
+  </xsl:template>
+
+  <!-- Children that become attributes. An empty one counts as absent; the command refuses one that it lacks. -->
+
+  <xsl:template mode="attribute" match="sos:jobchain | jobchain | sos:jobChain | jobChain">
+    <xsl:call-template name="attribute"><xsl:with-param name="name" select="'job_chain'"/></xsl:call-template>
+  </xsl:template>
+
+  <xsl:template mode="attribute" match="sos:orderId | orderId">
+    <xsl:call-template name="attribute"><xsl:with-param name="name" select="'order'"/></xsl:call-template>
+  </xsl:template>
+
+  <xsl:template mode="attribute" name="attribute"
+                match="sos:id | id | sos:title | title | sos:priority | priority | sos:replace | replace
+                       | sos:at | at | sos:after | after | sos:job | job | sos:name | name | sos:cmd | cmd
+                       | sos:order | order | sos:prev | prev | sos:next | next | sos:what | what">
+    <xsl:param name="name" select="local-name()"/>
+    <xsl:variable name="word" select="normalize-space()"/>
+    <xsl:if test="$word">
+      <!-- Text that stands on a line of its own is tidied; any other is kept as it is. -->
+      <xsl:attribute name="{$name}">
+        <xsl:choose>
+          <xsl:when test="starts-with(., substring($word, 1, 1))
+                          and normalize-space(substring(., string-length()))"><xsl:value-of select="."/></xsl:when>
+          <xsl:otherwise><xsl:value-of select="$word"/></xsl:otherwise>
+        </xsl:choose>
+      </xsl:attribute>
+    </xsl:if>
+  </xsl:template>
+
+  <xsl:template mode="attribute"
+                match="sos:param | param | sos:params | params | sos:xml_payload | xml_payload"/>
+
+  <xsl:template mode="attribute" match="*">
+    <xsl:attribute name="fault">
+      <xsl:value-of select="concat('`', local-name(..), '` takes no element `', name(), '`')"/>
+    </xsl:attribute>
+  </xsl:template>
+
+  <!-- Parameters, with or without a wrapper, and with name and value as elements or attributes. -->
+
+  <xsl:template mode="param" match="sos:param | param">
+    <param name="{normalize-space(sos:name | name | @name)}" value="{sos:value | value | @value}"/>
+  </xsl:template>
+
+  <xsl:template mode="param" match="sos:params | params">
+    <xsl:apply-templates select="*" mode="param"/>
+  </xsl:template>
+
+  <xsl:template mode="param" match="*"/>
+
+  <xsl:template mode="payload" match="sos:xml_payload | xml_payload">
+    <xml_payload><xsl:copy-of select="node()"/></xml_payload>
+  </xsl:template>
+
+  <xsl:template mode="payload" match="*"/>
+</xsl:stylesheet>
