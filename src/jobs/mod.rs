@@ -3,3 +3,4 @@
 pub mod log;
 pub mod runner;
 pub mod step;
+pub mod work;

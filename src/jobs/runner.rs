@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::step::{Host, Instance, Step};
+use super::work::{self, Work};
+use crate::model::action::Action;
 use crate::model::definitions::Definitions;
 use crate::model::outcome::Outcome;
 
@@ -30,7 +32,14 @@ impl Runner {
     pub fn extend_lease(&self, _deadline: Instant) {}
 
     /// Honours the job's `timeout` and the step's signals. When it returns, the step's process has ended.
-    pub async fn run(&self, _step: &Step<'_>) -> Outcome {
-        Outcome::default()
+    pub async fn run(&self, step: &Step<'_>) -> Outcome {
+        self.perform(&step.job.action, step).await
+    }
+
+    /// The action alone, without the job's monitors.
+    pub fn perform<'a>(&'a self, action: &'a Action, step: &'a Step<'_>) -> Work<'a> {
+        match action {
+            Action::Forward | Action::Callback => work::interruptible(step, async { Outcome::default() }),
+        }
     }
 }
