@@ -1,0 +1,22 @@
+//! `<set>`.
+
+use super::template::Template;
+
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    pub title: Option<Template>,
+    pub params: Vec<Assignment>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub name: String,
+    pub value: Template,
+    pub secret: bool,
+}
+
+impl Set {
+    pub fn shows_ids(&self) -> bool {
+        self.params.iter().map(|param| &param.value).chain(&self.title).any(Template::shows_ids)
+    }
+}
