@@ -36,7 +36,9 @@ fn condition(when: &Element<'_>) -> Option<Condition> {
             when.bad_value("value", "`empty` and `not_empty` take no value; remove it");
         }
         Comparison::Empty | Comparison::NotEmpty => {}
-        _ if when.raw("value").is_none() => when.error(Code::Syntax, "<when> needs the attribute `value`; add it"),
+        _ if when.raw("value").is_none() => {
+            when.error(Code::Syntax, "<when> needs the attribute `value`; add it")
+        }
         _ => {}
     }
     Some(Condition { param: param?.trim().to_owned(), is: is?, value: value.unwrap_or_default() })

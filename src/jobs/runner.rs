@@ -39,6 +39,7 @@ impl Runner {
     /// The action alone, without the job's monitors.
     pub fn perform<'a>(&'a self, action: &'a Action, step: &'a Step<'_>) -> Work<'a> {
         match action {
+            Action::Set(set) => work::done(super::set::run(set, step)),
             Action::Forward | Action::Callback => work::interruptible(step, async { Outcome::default() }),
         }
     }

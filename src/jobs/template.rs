@@ -11,7 +11,12 @@ impl Step<'_> {
     }
 
     /// As it would be filled once the order had got the `newer` parameters.
-    pub fn fill_after(&self, newer: &Params, template: &Template, landing: Landing) -> Result<Filled, Failure> {
+    pub fn fill_after(
+        &self,
+        newer: &Params,
+        template: &Template,
+        landing: Landing,
+    ) -> Result<Filled, Failure> {
         let newer = |name: &str| newer.find(name).map(|param| Value::of_param(param, true));
         self.fill_with(template, landing, |name| newer(name).or_else(|| self.value(name)))
     }
@@ -32,7 +37,9 @@ impl Step<'_> {
     pub fn value(&self, name: &str) -> Option<Value<'_>> {
         match name.split_once('.') {
             Some(("env", _)) => environment(name),
-            Some(("order", "dir")) => Some(Value::configured(self.order_dir().to_string_lossy().into_owned())),
+            Some(("order", "dir")) => {
+                Some(Value::configured(self.order_dir().to_string_lossy().into_owned()))
+            }
             Some(("order", property)) => self.order.property(property).map(Value::of_order),
             _ => {
                 let param = self.param(name)?;

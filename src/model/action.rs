@@ -1,5 +1,7 @@
 //! What a job does.
 
+use super::set::Set;
+
 /// The built-in job that posts a result through `forward_xslt_stylesheet`, or a `<service_request>`.
 pub const FORWARDER: &str = "/scheduler_service_forwarder";
 /// The built-in job that posts a result to the caller's reply address.
@@ -7,6 +9,7 @@ pub const CALLBACK: &str = "/scheduler_service_callback";
 
 #[derive(Clone, Debug)]
 pub enum Action {
+    Set(Set),
     Forward,
     Callback,
 }
@@ -14,18 +17,27 @@ pub enum Action {
 impl Action {
     /// It may change something outside the process, so all before it must be committed when it starts.
     pub fn has_effects(&self) -> bool {
-        true
+        match self {
+            Self::Set(_) => false,
+            _ => true,
+        }
     }
 
     /// It has no effects, waits for nothing and takes little time on a small order, so it can run before
     /// the order's first commit.
     pub fn is_instant(&self) -> bool {
-        false
+        match self {
+            Self::Set(_) => true,
+            _ => false,
+        }
     }
 
     /// Its result may hold the task id or the history id.
     pub fn shows_ids(&self) -> bool {
-        true
+        match self {
+            Self::Set(set) => set.shows_ids(),
+            _ => true,
+        }
     }
 
     /// It belongs to the default process class unless it or its chain names another.

@@ -7,6 +7,7 @@ pub mod chain;
 pub mod command;
 pub mod condition;
 pub mod contents;
+mod decimal;
 pub mod definitions;
 pub mod family;
 pub mod history;
@@ -19,9 +20,11 @@ pub mod path;
 pub mod run_time;
 pub mod secrets;
 pub mod service;
+pub mod set;
 pub mod settings;
 pub mod switches;
 pub mod task;
+pub mod template;
 
 /// Keeps default values out of stored rows.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -13,7 +13,7 @@ fn assignment(param: &Element<'_>) -> Option<Assignment> {
     let value = param.template("value").or_else(|| param.template_of(&param.content()));
     let secret = param.boolean("secret").unwrap_or(false);
     if let Some(literal) = value.as_ref().and_then(|value| value.as_literal()).filter(|_| secret) {
-        param.hide(literal);
+        param.conceal(literal);
     }
     Some(Assignment { name: name?.trim().to_owned(), value: value?, secret })
 }

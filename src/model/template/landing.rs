@@ -96,7 +96,8 @@ impl<'t> Writer<'t> {
     fn url_part<'v>(&mut self, name: &'t str, text: &'v str) -> Cow<'v, str> {
         let so_far = self.filled.text.trim_start();
         // URL parsers accept any number of slashes, of either kind, before the host.
-        let after_scheme = so_far.split_once(':').map_or("", |(_, rest)| rest.trim_start_matches(['/', '\\']));
+        let after_scheme =
+            so_far.split_once(':').map_or("", |(_, rest)| rest.trim_start_matches(['/', '\\']));
         if after_scheme.contains(['?', '#']) {
             return utf8_percent_encode(text, URL_PART).into();
         }
@@ -137,7 +138,8 @@ fn json_value(text: &str) -> Cow<'_, str> {
 }
 
 fn xml_text(name: &str, text: &str, in_cdata: bool) -> Result<String, Failure> {
-    let is_forbidden = |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
+    let is_forbidden =
+        |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
     if let Some(character) = text.chars().find(|character| is_forbidden(*character)) {
         return Err(refused(name, format_args!("XML cannot hold U+{:04X}", u32::from(character))));
     }
@@ -155,7 +157,9 @@ fn file_name(text: &str) -> String {
     let mut name = String::with_capacity(text.len());
     for character in text.chars() {
         match character {
-            '/' | '\\' | '\0'..='\x1f' | '\x7f' => name.push_str(percent_encoding::percent_encode_byte(character as u8)),
+            '/' | '\\' | '\0'..='\x1f' | '\x7f' => {
+                name.push_str(percent_encoding::percent_encode_byte(character as u8))
+            }
             _ => name.push(character),
         }
     }
