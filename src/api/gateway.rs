@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
+use super::credentials::Credentials;
 use crate::engine::Engine;
 
 /// A handle; clones share one gateway.
@@ -14,6 +15,7 @@ pub struct Gateway(Arc<Shared>);
 
 pub struct Shared {
     pub engine: Engine,
+    pub credentials: Credentials,
     shutdown: watch::Sender<Option<Shutdown>>,
 }
 
@@ -27,7 +29,11 @@ pub struct Shutdown {
 
 impl Gateway {
     pub fn new(engine: Engine) -> Self {
-        Self(Arc::new(Shared { engine, shutdown: watch::Sender::new(None) }))
+        Self(Arc::new(Shared {
+            engine,
+            credentials: Credentials::default(),
+            shutdown: watch::Sender::new(None),
+        }))
     }
 
     /// Returns at once, and calls in flight are still answered. A later request replaces an earlier one.

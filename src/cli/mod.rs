@@ -3,6 +3,7 @@
 //! Each subcommand has a file with its `Args` and its `run`. No runtime starts here: our own child processes
 //! are hidden subcommands, and must stay small and single-threaded.
 
+mod hash_password;
 mod serve;
 
 use std::process::ExitCode;
@@ -23,11 +24,17 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(serve::Args),
+    /// Read a password from stdin, and print its hash for `password_hash`
+    HashPassword,
 }
 
 pub fn run() -> ExitCode {
+    // Every TLS client and server takes it from here. It fails only if one is installed already.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far quicker to build")]
+    rustls::crypto::ring::default_provider().install_default().ok();
     let exit = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
+        Command::HashPassword => hash_password::run(),
     };
     exit.unwrap_or_else(|error| {
         eprintln!("error: {error}");

@@ -43,6 +43,49 @@ impl fmt::Display for Level {
     }
 }
 
+/// The gateway's own rules. A service may have users of its own.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// With none, loopback has all rights.
+    pub security: Option<Security>,
+    pub authentication: Option<Authentication>,
+    /// Raw TCP stays open although it cannot carry the credentials that HTTP needs.
+    pub raw_tcp_without_credentials: bool,
+    pub trusted_proxies: Vec<TrustedProxy>,
+    /// With no final slash. If it is set, every request counts as having come through a proxy.
+    pub public_url: Option<String>,
+    /// What else loopback callers may call this machine.
+    pub host_names: Vec<String>,
+}
+
+impl Access {
+    /// What an address allows, before proxies and users are looked at.
+    pub fn level_of(&self, address: IpAddr) -> Level {
+        match &self.security {
+            Some(security) => security.level_of(address),
+            None if address.is_loopback() || self.authentication.is_some() => Level::All,
+            None => Level::None,
+        }
+    }
+
+    pub fn trusted_proxy(&self, address: IpAddr) -> Option<&TrustedProxy> {
+        self.trusted_proxies.iter().find(|proxy| proxy.network.contains(&address))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TrustedProxy {
+    pub network: IpNet,
+    pub headers: ProxyHeaders,
+}
+
+/// The headers that a proxy writes. It passes the other kind on from its clients, so those are never read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProxyHeaders {
+    XForwarded,
+    Forwarded,
+}
+
 /// `<security>`.
 #[derive(Clone, Debug, Default)]
 pub struct Security {
@@ -60,7 +103,15 @@ impl Security {
 /// `<http.authentication>`, of the whole gateway or of one service.
 #[derive(Clone, Debug, Default)]
 pub struct Authentication {
+    /// A caller may use any of them. A service with none is open, even on a gateway that has users.
+    pub schemes: Vec<Scheme>,
     pub users: BTreeMap<String, Arc<User>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    Basic,
+    Bearer,
 }
 
 #[derive(Clone, Debug)]
@@ -86,4 +137,11 @@ impl fmt::Debug for Password {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Password(..)")
     }
+}
+
+/// Secrets are compared by digest, so that the time taken does not tell their length.
+pub fn sha256(secret: &[u8]) -> [u8; 32] {
+    let mut bytes = [0; 32];
+    bytes.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, secret).as_ref());
+    bytes
 }

@@ -12,6 +12,7 @@ pub mod definitions;
 pub mod family;
 pub mod history;
 pub mod job;
+pub mod listener;
 pub mod notify;
 pub mod order;
 pub mod outcome;

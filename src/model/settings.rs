@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::access::Access;
+use super::listener::Listeners;
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `spooler_id`.
@@ -14,6 +17,8 @@ pub struct Settings {
     /// `<history keep_days>`.
     pub keep_history: Option<Duration>,
     pub limits: Limits,
+    pub listeners: Listeners,
+    pub access: Access,
 }
 
 /// `<limits>`.
@@ -34,6 +39,8 @@ pub struct Limits {
     pub silence: Duration,
     /// Of all requests being read or answered, and likewise of the contents of all running steps.
     pub bytes_in_flight: usize,
+    /// Open at once, on all listeners.
+    pub connections: usize,
 }
 
 impl Default for Limits {
@@ -47,6 +54,7 @@ impl Default for Limits {
             log_bytes: 16 << 20,
             silence: Duration::from_secs(30),
             bytes_in_flight: 256 << 20,
+            connections: 10_000,
         }
     }
 }
