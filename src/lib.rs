@@ -12,3 +12,4 @@ pub mod jobs;
 pub mod model;
 pub mod server;
 pub mod store;
+pub mod tls;

@@ -139,7 +139,9 @@ fn tls_config(settings: &TlsSettings, mode: &str) -> Result<ClientConfig> {
             format!("{mode} needs `sslrootcert`: a file of trusted certificates, or `system`"),
         ));
     }
-    let builder = ClientConfig::builder();
+    let builder =
+        ClientConfig::builder_with_provider(crate::tls::provider()).with_safe_default_protocol_versions();
+    let builder = builder.map_err(|error| bad("TLS", error))?;
     let algorithms = builder.crypto_provider().signature_verification_algorithms;
     let verifier = Verifier { roots, checks_name: mode == "verify-full", algorithms };
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
