@@ -32,12 +32,9 @@ impl Action {
         }
     }
 
-    /// Its result may hold the task id or the history id.
-    pub fn shows_ids(&self) -> bool {
-        match self {
-            Self::Set(set) => set.shows_ids(),
-            _ => true,
-        }
+    /// It is instant and costs less than a row in the store, so the writer runs it between two statements.
+    pub fn is_trivial(&self) -> bool {
+        matches!(self, Self::Set(_))
     }
 
     /// It belongs to the default process class unless it or its chain names another.

@@ -57,6 +57,13 @@ pub struct Definitions {
 }
 
 impl Definitions {
+    pub fn has(&self, target: &Target) -> bool {
+        match target {
+            Target::Chain(chain) => self.chains.contains_key(chain),
+            Target::Job(job) => self.jobs.contains_key(job),
+        }
+    }
+
     pub fn chain_of(&self, target: &Target) -> Option<&Arc<Chain>> {
         self.chains.get(target.chain()?)
     }
