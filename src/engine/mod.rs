@@ -1,23 +1,47 @@
-//! Runs orders. These are the operations that every protocol shares.
+//! Runs orders. [`Engine`] has the operations that every protocol shares.
+//!
+//! One thread writes. It takes all changes that have queued up, applies them in one [`turn::Turn`], starts
+//! the steps that can start, and commits. Only then are callers answered and steps run.
 //!
 //! A change returns once it is synced to disk. Whatever is returned has its secrets masked.
 
+mod ahead;
+mod board;
+mod changes;
+mod chores;
+mod ids;
+mod lease;
+mod lifecycle;
+mod reads;
+mod sources;
+mod steps;
+mod turn;
+mod waiters;
+mod waits;
+mod writer;
+
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use dashmap::DashMap;
 use jiff::Timestamp;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
+pub use self::lifecycle::lock_data_folder;
 use crate::jobs::runner::Runner;
-use crate::jobs::step::{Host, Instance};
-use crate::model::command::{Command, NewOrder, OrderRef, Refusal};
-use crate::model::contents::Payload;
+use crate::jobs::step::Instance;
+use crate::model::command::Refusal;
 use crate::model::definitions::Definitions;
-use crate::model::history::*;
-use crate::model::order::{Order, Target};
-use crate::model::path::ObjectPath;
+use crate::model::history::Group;
+use crate::model::order::Order;
 use crate::model::switches::Switches;
 use crate::model::task::Task;
+use crate::store::Store;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -88,137 +112,64 @@ pub struct Counts {
 
 /// A handle; clones share one engine.
 #[derive(Clone)]
-pub struct Engine;
+pub struct Engine(Arc<Shared>);
 
-#[allow(unused_variables)]
+struct Shared {
+    instance: Instance,
+    started: Timestamp,
+    definitions: watch::Sender<Arc<Definitions>>,
+    store: Store,
+    inbox: writer::Inbox,
+    ids: ids::Ids,
+    lease: lease::Lease,
+    runner: Runner,
+    /// The steps that run here, by task id, until their ends are committed.
+    steps: DashMap<i64, steps::Handle>,
+    counts: Mutex<Counts>,
+    has_begun: AtomicBool,
+    last_commit_worked: AtomicBool,
+    draining: CancellationToken,
+    drained: CancellationToken,
+    closing: CancellationToken,
+    sources: TaskTracker,
+    runtime: tokio::runtime::Handle,
+}
+
 impl Engine {
-    /// Opens the store and recovers what a crash left. No step starts before [`Self::begin`].
-    pub async fn open(options: Options, definitions: Arc<Definitions>) -> Result<Self, StartError> {
-        unimplemented!()
-    }
-    /// Starts running steps, timers and order sources.
-    pub async fn begin(&self, host: Arc<dyn Host>) -> Result<(), Error> {
-        unimplemented!()
-    }
-    /// Puts new definitions in force. Running steps end under those that they began with.
-    pub async fn reload(&self, definitions: Arc<Definitions>) -> Result<(), Error> {
-        unimplemented!()
-    }
-    /// Starts no more steps but those of orders whose callers are waiting here, and returns when none runs.
-    /// After `timeout` the rest are killed, and run again at the next start.
-    pub async fn drain(&self, timeout: Option<Duration>) {
-        unimplemented!()
-    }
-    /// Leaves the cluster and closes the store.
-    pub async fn close(&self) {
-        unimplemented!()
+    pub fn definitions(&self) -> Arc<Definitions> {
+        self.0.definitions.borrow().clone()
     }
 
-    pub fn definitions(&self) -> Arc<Definitions> {
-        unimplemented!()
-    }
     /// Changes with each reload.
-    pub fn watch_definitions(&self) -> tokio::sync::watch::Receiver<Arc<Definitions>> {
-        unimplemented!()
+    pub fn watch_definitions(&self) -> watch::Receiver<Arc<Definitions>> {
+        self.0.definitions.subscribe()
     }
+
     pub fn instance(&self) -> &Instance {
-        unimplemented!()
+        &self.0.instance
     }
+
     pub fn runner(&self) -> &Runner {
-        unimplemented!()
+        &self.0.runner
     }
+
     pub fn started(&self) -> Timestamp {
-        unimplemented!()
+        self.0.started
     }
+
     /// `sqlite` or `postgresql`.
     pub fn store_name(&self) -> &'static str {
-        unimplemented!()
+        if self.0.store.is_shared() { "postgresql" } else { "sqlite" }
     }
+
     /// It has begun, is not draining, and its last commit worked.
     pub fn is_ready(&self) -> bool {
-        unimplemented!()
+        self.0.has_begun.load(Ordering::Relaxed)
+            && self.0.last_commit_worked.load(Ordering::Relaxed)
+            && !self.0.draining.is_cancelled()
     }
+
     pub fn counts(&self) -> Counts {
-        unimplemented!()
-    }
-
-    pub async fn add(&self, order: NewOrder) -> Result<Added, Error> {
-        unimplemented!()
-    }
-    /// Adds an order and waits. If the time runs out, the order is returned as it is then.
-    pub async fn call(&self, order: NewOrder, wait: Wait) -> Result<OrderDetail, Error> {
-        unimplemented!()
-    }
-    /// Waits for an order that exists.
-    pub async fn wait(&self, order: OrderRef, wait: Wait) -> Result<OrderDetail, Error> {
-        unimplemented!()
-    }
-    /// Returns the order or task that the command made or changed. With an `actor`, it is recorded who did it.
-    pub async fn execute(&self, command: Command, actor: Option<String>) -> Result<Option<Order>, Error> {
-        unimplemented!()
-    }
-    /// True the first time that the cluster sees this key; it is forgotten at `until`.
-    pub async fn first_use(&self, key: String, until: Timestamp) -> Result<bool, Error> {
-        unimplemented!()
-    }
-    /// Takes or keeps a duty that one node at a time may do, such as polling a source. Returns what its
-    /// holders have remembered (at first nothing), or `None` if another node holds it.
-    pub async fn hold_duty(&self, duty: &str) -> Result<Option<String>, Error> {
-        unimplemented!()
-    }
-    /// Lets another node take it.
-    pub async fn release_duty(&self, duty: &str) -> Result<(), Error> {
-        unimplemented!()
-    }
-    /// Commits orders and the duty's new memory together; `None`, with no change, if the duty was lost.
-    pub async fn commit_duty(
-        &self,
-        duty: &str,
-        orders: Vec<NewOrder>,
-        memory: Option<String>,
-    ) -> Result<Option<Vec<Result<Added, Refusal>>>, Error> {
-        unimplemented!()
-    }
-
-    pub async fn order(&self, order: OrderRef) -> Result<OrderDetail, Error> {
-        unimplemented!()
-    }
-    pub async fn orders(&self, filter: OrderFilter) -> Result<OrderPage, Error> {
-        unimplemented!()
-    }
-    /// The orders that will wake next, soonest first.
-    pub async fn coming_starts(&self, target: Option<Target>, limit: usize) -> Result<Vec<Order>, Error> {
-        unimplemented!()
-    }
-    /// By `id` or `promised_id`. A task that is still queued is the order with that history id.
-    pub async fn task(&self, id: i64) -> Result<Option<Task>, Error> {
-        unimplemented!()
-    }
-    pub async fn tasks(&self, job: ObjectPath, range: TaskRange) -> Result<Vec<Task>, Error> {
-        unimplemented!()
-    }
-    /// By `Task::id`; of a running task, what it has written so far.
-    pub async fn log(&self, task: i64) -> Result<String, Error> {
-        unimplemented!()
-    }
-    pub async fn reports(&self, history_id: i64) -> Result<Vec<ReportInfo>, Error> {
-        unimplemented!()
-    }
-    pub async fn report(&self, history_id: i64, task: i64, name: String) -> Result<Option<Payload>, Error> {
-        unimplemented!()
-    }
-    pub async fn overview(&self) -> Result<Overview, Error> {
-        unimplemented!()
-    }
-    /// Oldest first; minutes in which nothing ended are left out.
-    pub async fn activity(&self, since: Timestamp) -> Result<Vec<Activity>, Error> {
-        unimplemented!()
-    }
-    /// Newest first.
-    pub async fn audit(&self, history_id: Option<i64>, limit: usize) -> Result<Vec<AuditEntry>, Error> {
-        unimplemented!()
-    }
-    pub async fn nodes(&self) -> Result<Vec<ClusterNode>, Error> {
-        unimplemented!()
+        *self.0.counts.lock()
     }
 }

@@ -84,6 +84,15 @@ impl StepLog {
         self.0.lock().written
     }
 
+    /// The text, or its end if it is longer than `most`.
+    pub fn excerpt(&self, most: usize) -> Vec<u8> {
+        let mut text = self.text();
+        if text.len() > most {
+            text.splice(..text.len() - most, *b"[the step is running; only the end of its log is stored]\n");
+        }
+        text
+    }
+
     pub fn text(&self) -> Vec<u8> {
         let inner = self.0.lock();
         let mut text = inner.head.clone();

@@ -1,5 +1,6 @@
 //! The changes that can be asked of the engine, whichever protocol or file asks.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -48,6 +49,43 @@ pub enum Command {
     },
     /// While paused, orders are accepted and no step starts.
     Pause(bool),
+}
+
+/// For the record of who did what.
+impl fmt::Display for Command {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AddOrder(new) if new.target.chain().is_some() => {
+                write!(out, "added an order to {}", new.target.path())
+            }
+            Self::AddOrder(new) => write!(out, "started job {}", new.target.path()),
+            Self::ModifyOrder(_, change) => out.write_str(match change.suspended {
+                Some(true) => "suspended the order",
+                Some(false) => "resumed the order",
+                None => "changed the order",
+            }),
+            Self::RemoveOrder(_) => out.write_str("removed the order"),
+            Self::CancelOrder(_) => out.write_str("cancelled the order"),
+            Self::RetryOrder(_) => out.write_str("retried the order"),
+            Self::SignalTask { job, id, .. } => write!(out, "signalled task {id} of job {job}"),
+            Self::ModifyJob { job, action, .. } => match action {
+                Some(JobAction::Stop) => write!(out, "stopped job {job}"),
+                Some(JobAction::Unstop) => write!(out, "unstopped job {job}"),
+                Some(JobAction::Start | JobAction::Wake | JobAction::WakeWhenInPeriod) => {
+                    write!(out, "started job {job}")
+                }
+                Some(JobAction::Signal(_)) => write!(out, "signalled the tasks of job {job}"),
+                None => write!(out, "changed job {job}"),
+            },
+            Self::StopChain { chain, stopped } => {
+                write!(out, "{} chain {chain}", if *stopped { "stopped" } else { "started" })
+            }
+            Self::ModifyNode { chain, state, .. } => write!(out, "switched node {state} of chain {chain}"),
+            Self::Pause(paused) => {
+                write!(out, "{} the gateway", if *paused { "paused" } else { "continued" })
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

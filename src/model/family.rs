@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::command::NewOrder;
+use super::command::{NewOrder, Refusal};
 use super::contents::{Contents, Payload};
 use super::order::{Order, Parent, Status, Target};
 use super::outcome::{ChildResult, Item, Split};
 use super::params::{Param, Params};
+use super::task::Failure;
 
 /// Its serialised form is the stored one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct Family {
     pub sweep: Option<Sweep>,
     /// Its parent was cancelled.
     pub abandoned: bool,
+    /// Why its next child could not be made.
+    pub refused: Option<String>,
 }
 
 /// A pass over the children that exist, which has got as far as that history id.
@@ -40,6 +43,15 @@ pub struct Family {
 pub enum Sweep {
     Cancel(i64),
     Retry(i64),
+}
+
+impl Sweep {
+    pub fn at(self, history_id: i64) -> Self {
+        match self {
+            Self::Cancel(_) => Self::Cancel(history_id),
+            Self::Retry(_) => Self::Retry(history_id),
+        }
+    }
 }
 
 impl Family {
@@ -68,6 +80,7 @@ impl Family {
             failed: 0,
             sweep: None,
             abandoned: false,
+            refused: None,
         }
     }
 
@@ -76,7 +89,9 @@ impl Family {
     }
 
     fn unmade(&self) -> u32 {
-        if self.abandoned || (self.stop_at_failure && self.failed > 0) { 0 } else { self.total - self.made }
+        let has_stopped =
+            self.abandoned || self.refused.is_some() || (self.stop_at_failure && self.failed > 0);
+        if has_stopped { 0 } else { self.total - self.made }
     }
 
     pub fn has_room(&self) -> bool {
@@ -100,7 +115,8 @@ impl Family {
         }
     }
 
-    pub fn next_child(&self, item: Item) -> NewOrder {
+    /// Counts it as made.
+    pub fn next_child(&mut self, item: Item) -> NewOrder {
         let mut child = NewOrder::new(self.target.clone());
         child.id = Some(format!("{}.{}", self.parent.id, self.first_number + self.made));
         child.state.clone_from(&self.state);
@@ -113,7 +129,36 @@ impl Family {
         child.origin.parent = Some(self.parent.clone());
         child.origin.from_service = self.from_service;
         child.origin.traceparent.clone_from(&self.traceparent);
+        self.made += 1;
+        self.under_way += 1;
         child
+    }
+
+    pub fn child_refused(&mut self, refusal: &Refusal) {
+        self.made -= 1;
+        self.under_way -= 1;
+        self.refused = Some(refusal.to_string());
+    }
+
+    /// Its parent was cancelled while it waited.
+    pub fn abandon(&mut self) {
+        (self.abandoned, self.sweep) = (true, Some(Sweep::Cancel(0)));
+    }
+
+    /// Its parent is retried: so are the children that did not succeed, and the rest are made.
+    pub fn resume(&mut self) {
+        (self.abandoned, self.refused, self.sweep) = (false, None, Some(Sweep::Retry(0)));
+    }
+
+    /// Stands for the children that could not be made.
+    pub fn refusal_as_result(&self) -> Option<ChildResult> {
+        self.refused.as_ref().map(|refusal| ChildResult {
+            id: format!("{}.{}", self.parent.id, self.first_number + self.made),
+            status: Status::Failed,
+            error: Some(Failure::new("JOBGATE-CHILD", refusal)),
+            params: Params::default(),
+            payload: None,
+        })
     }
 
     pub fn has_child(&self, order: &Order) -> bool {

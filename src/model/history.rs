@@ -19,6 +19,18 @@ pub struct OrderDetail {
     pub steps: Vec<Task>,
 }
 
+impl OrderDetail {
+    /// As it may be shown.
+    pub fn masked(mut self) -> Self {
+        let secrets = self.order.secrets();
+        if !secrets.is_empty() {
+            self.contents.mask(&secrets);
+            self.order.mask(&secrets);
+        }
+        self
+    }
+}
+
 /// All conditions must hold.
 #[derive(Clone, Debug, Default)]
 pub struct OrderFilter {

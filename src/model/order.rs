@@ -246,6 +246,9 @@ pub struct Progress {
     pub resume: Option<Resume>,
     #[serde(skip_serializing_if = "is_default")]
     pub ending: Option<Ending>,
+    /// The children that it was waiting for when it was cancelled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub abandoned: Option<i64>,
     /// What it will wait for once it is no longer [`Phase::Behind`].
     #[serde(skip_serializing_if = "is_default")]
     pub phase_after: Option<Phase>,
@@ -372,6 +375,15 @@ impl Order {
 
     pub fn secrets(&self) -> Secrets {
         self.params.secrets().collect()
+    }
+
+    /// As it may be shown.
+    pub fn masked(mut self) -> Self {
+        let secrets = self.secrets();
+        if !secrets.is_empty() {
+            self.mask(&secrets);
+        }
+        self
     }
 
     /// Replaces each secret, wherever in the order it stands.

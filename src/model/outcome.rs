@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::command::{Command, Start};
+use super::command::{Command, Refusal, Start};
 use super::contents::{Payload, Report, Response};
-use super::order::{Status, Target};
-use super::params::Params;
+use super::definitions::Definitions;
+use super::order::{Order, Status, Target};
+use super::params::{Param, Params};
+use super::secrets::Secrets;
 use super::task::Failure;
 
 #[derive(Clone, Debug, Default)]
@@ -114,6 +116,61 @@ impl Outcome {
             Verdict::Failed(failure) => Some(failure),
             _ => self.task_error.as_ref(),
         }
+    }
+
+    /// The limits that hold for every kind of job.
+    pub fn check(&self, order: &Order, definitions: &Definitions) -> Result<(), Failure> {
+        let limits = &definitions.settings.limits;
+        let over = |what: &str, limit: usize| {
+            Err(Failure::new("JOBGATE-LIMIT", format!("{what} is past the limit of {limit}")))
+        };
+        let added = self
+            .params
+            .iter()
+            .filter(|param| self.clear_params || order.params.find(&param.name).is_none())
+            .count();
+        if added > 0 && added + if self.clear_params { 0 } else { order.params.len() } > limits.params {
+            return over("the number of the order's parameters", limits.params);
+        }
+        if self.payload.iter().flatten().any(|payload| payload.bytes.len() > limits.body_bytes) {
+            return over("the payload's size in bytes", limits.body_bytes);
+        }
+        match (&self.verdict, &self.jump) {
+            (Verdict::Split(split), _) if split.items.len() > limits.children => {
+                over("the number of children", limits.children)
+            }
+            (Verdict::Split(split), _) if order.depth() >= limits.split_depth && !split.items.is_empty() => {
+                over("the number of generations of children", limits.split_depth as usize)
+            }
+            (_, Some(Jump::State(state))) => match definitions.chain_of(&order.place.target) {
+                Some(chain) if !chain.nodes.contains_key(state) => Err(Failure::new(
+                    "SCHEDULER-149",
+                    Refusal::UnknownState(chain.path.clone(), state.clone()),
+                )),
+                _ => Ok(()),
+            },
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes secrets out of all that will be shown, and marks each parameter that holds one as secret itself.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        if secrets.is_empty() {
+            return;
+        }
+        let failure = match &mut self.verdict {
+            Verdict::Declined(failure) | Verdict::Failed(failure) => Some(failure),
+            _ => None,
+        };
+        let errors = failure.into_iter().chain(&mut self.task_error).map(|failure| &mut failure.text);
+        errors.chain(&mut self.title).chain(&mut self.state_text).for_each(|text| secrets.mask(text));
+        self.reports.iter_mut().for_each(|report| secrets.mask_bytes(&mut report.content.bytes));
+        self.response.iter_mut().for_each(|response| secrets.mask_bytes(&mut response.body));
+        let tainted = |param: &Param| Param {
+            secret: param.secret || secrets.occur_in(param.value.as_bytes()),
+            ..param.clone()
+        };
+        self.params = self.params.iter().map(tainted).collect();
     }
 
     pub fn exit_code(&self) -> i32 {

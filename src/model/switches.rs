@@ -35,6 +35,13 @@ pub struct JobSwitch {
     pub run_time: Option<Arc<RunTime>>,
 }
 
+impl JobSwitch {
+    /// Running, with its failures forgotten.
+    pub fn restarted(self, job: &Job) -> Self {
+        Self { stopped: (!job.enabled).then_some(false), run_time: self.run_time, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Switches {
@@ -56,6 +63,16 @@ impl Switches {
     pub fn action_at(&self, place: &Place) -> NodeAction {
         let nodes = place.target.chain().and_then(|chain| self.nodes.get(chain));
         nodes.and_then(|nodes| nodes.get(&place.state)).copied().unwrap_or_default()
+    }
+
+    pub fn set_node(&mut self, chain: ObjectPath, state: String, action: NodeAction) {
+        let nodes = self.nodes.entry(chain).or_default();
+        if action == NodeAction::Process {
+            nodes.remove(&state)
+        } else {
+            nodes.insert(state, action)
+        };
+        self.nodes.retain(|_, nodes| !nodes.is_empty());
     }
 
     pub fn set_job(&mut self, job: &ObjectPath, switch: JobSwitch) {

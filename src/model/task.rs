@@ -22,6 +22,10 @@ impl Failure {
     pub fn new(code: &str, text: impl fmt::Display) -> Self {
         Self { code: code.to_owned(), text: text.to_string() }
     }
+
+    pub fn interrupted() -> Self {
+        Self::new("JOBGATE-INTERRUPTED", "the step was cut off when its gateway stopped or lost its lease")
+    }
 }
 
 impl fmt::Display for Failure {

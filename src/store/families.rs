@@ -109,6 +109,7 @@ impl Tx<'_> {
                 }
             }
         }
+        results.extend(family.refusal_as_result());
         Ok(results)
     }
 }

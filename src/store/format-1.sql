@@ -22,6 +22,7 @@ CREATE TABLE orders (
     priority BIGINT NOT NULL,
     wake_at BIGINT,
     permanent BIGINT,        -- 1 until it ends, if the configuration defines it
+    subject BIGINT,          -- the order that it reports on, until it ends
     body TEXT NOT NULL
 );
 CREATE INDEX orders_by_name ON orders (name, history_id);
@@ -32,6 +33,7 @@ CREATE INDEX orders_inside ON orders (inside, history_id) WHERE inside IS NOT NU
 CREATE INDEX orders_ready ON orders (queue, priority DESC, history_id) WHERE queue IS NOT NULL;
 CREATE INDEX orders_waking ON orders (wake_at, history_id) WHERE wake_at IS NOT NULL;
 CREATE INDEX orders_permanent ON orders (permanent) WHERE permanent IS NOT NULL;
+CREATE INDEX orders_by_subject ON orders (subject) WHERE subject IS NOT NULL;
 
 CREATE TABLE contents (history_id BIGINT PRIMARY KEY, body TEXT NOT NULL, payload BYTEA, request BYTEA, response BYTEA);
 

@@ -83,6 +83,7 @@ impl<'a> Changing<'a> {
             i64::from(order.priority),
             order.wake_at(),
             permanent,
+            order.origin.subject.filter(|_| !order.has_ended()),
             &self.body,
         ];
         [fixed, changing].concat()
@@ -102,7 +103,7 @@ impl Tx<'_> {
     pub fn update_order(&mut self, order: &Order) -> Result<()> {
         self.connection.execute(
             "UPDATE orders SET ended = ?2, status = ?3, inside = ?4, queue = ?5, priority = ?6, wake_at = ?7,
-             permanent = ?8, body = ?9 WHERE history_id = ?1",
+             permanent = ?8, subject = ?9, body = ?10 WHERE history_id = ?1",
             &Changing::of(order)?.after(values![order.history_id]),
         )
     }
@@ -180,6 +181,12 @@ impl Tx<'_> {
     /// The live ones that the configuration defines.
     pub fn permanent_orders(&mut self) -> Result<Vec<Order>> {
         self.all("SELECT body FROM orders WHERE permanent = 1", &[])
+    }
+
+    pub fn is_reported_on(&mut self, history_id: i64) -> Result<bool> {
+        Ok(self
+            .first("SELECT history_id FROM orders WHERE subject = ?1 LIMIT 1", values![history_id])?
+            .is_some())
     }
 
     pub fn orders_among(&mut self, history_ids: impl Iterator<Item = i64>) -> Result<Vec<Order>> {

@@ -23,6 +23,8 @@ impl Change<'_> {
     }
 
     pub(super) fn cancel(&mut self) {
+        let resume = self.order.progress.resume.as_ref().filter(|_| self.order.phase == Phase::Children);
+        self.order.progress.abandoned = resume.and_then(|resume| resume.family);
         self.mark_failure();
         self.finish(Status::Cancelled);
     }
@@ -46,6 +48,7 @@ impl Change<'_> {
         let progress = &mut order.progress;
         (progress.ended, progress.ending, progress.error, progress.phase_after) = (None, None, None, None);
         (progress.setbacks, progress.interruptions, progress.last_step_failed) = (0, 0, false);
+        progress.abandoned = None;
         let Some(failed_at) = progress.failed_at.take() else {
             // No step failed: an end node called the way that it took a failure.
             self.restart();

@@ -45,8 +45,7 @@ impl Change<'_> {
             && self.order.origin.kind != Kind::Delivery;
         if is_delicate || is_suspect {
             self.order.suspended = true;
-            let text = "the step was cut off; resume the order to run it again";
-            self.order.progress.error = Some(Failure::new("JOBGATE-INTERRUPTED", text));
+            self.order.progress.error = Some(Failure::interrupted());
         }
     }
 

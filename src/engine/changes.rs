@@ -1,0 +1,69 @@
+//! The operations that change something. Each returns once its change is on disk.
+
+use jiff::Timestamp;
+
+use super::{Added, Engine, Error};
+use crate::model::command::{Command, NewOrder, Refusal};
+use crate::model::history::AuditEntry;
+use crate::model::order::Order;
+
+impl Engine {
+    pub async fn add(&self, order: NewOrder) -> Result<Added, Error> {
+        let ahead = self.run_ahead(&order).await;
+        let added = self.write(move |turn| turn.add(order, ahead, None)).await?;
+        Ok(Added { order: added.order.masked(), ..added })
+    }
+
+    /// Returns the order or task that the command made or changed. With an `actor`, it is recorded who did it.
+    pub async fn execute(&self, command: Command, actor: Option<String>) -> Result<Option<Order>, Error> {
+        let record = actor.map(|actor| (actor, command.to_string()));
+        let order = self.write(move |turn| {
+            let order = turn.execute(command)?;
+            if let Some((actor, action)) = record {
+                let history_id = order.as_ref().map(|order| order.history_id);
+                let (id, entry) = (turn.next_id(), AuditEntry { time: turn.now, actor, action, history_id });
+                turn.tx.insert_audit(id, &entry)?;
+            }
+            Ok(order)
+        });
+        Ok(order.await?.map(Order::masked))
+    }
+
+    /// True the first time that the cluster sees this key; it is forgotten at `until`.
+    pub async fn first_use(&self, key: String, until: Timestamp) -> Result<bool, Error> {
+        self.write(move |turn| Ok(turn.first_use(&key, until)?)).await
+    }
+
+    /// Takes or keeps a duty that one node at a time may do, such as polling a source. Returns what its
+    /// holders have remembered (at first nothing), or `None` if another node holds it.
+    pub async fn hold_duty(&self, duty: &str) -> Result<Option<String>, Error> {
+        let duty = duty.to_owned();
+        self.write(move |turn| Ok(turn.hold_duty(&duty)?)).await
+    }
+
+    /// Lets another node take it.
+    pub async fn release_duty(&self, duty: &str) -> Result<(), Error> {
+        let duty = duty.to_owned();
+        self.write(move |turn| Ok(turn.release_duty(&duty)?)).await
+    }
+
+    /// Commits orders and the duty's new memory together; `None`, with no change, if the duty was lost.
+    pub async fn commit_duty(
+        &self,
+        duty: &str,
+        orders: Vec<NewOrder>,
+        memory: Option<String>,
+    ) -> Result<Option<Vec<Result<Added, Refusal>>>, Error> {
+        let duty = duty.to_owned();
+        let results = self.write(move |turn| {
+            if turn.hold_duty(&duty)?.is_none() {
+                return Ok(None);
+            }
+            if let Some(memory) = memory {
+                turn.tx.put_duty(&duty, Some(turn.memory.board.node), &memory)?;
+            }
+            Ok(Some(orders.into_iter().map(|order| turn.add_own(order)).collect::<Result<_, _>>()?))
+        });
+        results.await
+    }
+}

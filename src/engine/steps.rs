@@ -1,0 +1,211 @@
+//! Runs a step, and reports its end to the writer.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+use jiff::Timestamp;
+use tokio::sync::watch;
+
+use super::Engine;
+use super::lease::Term;
+use crate::jobs::log::StepLog;
+use crate::jobs::step::Step;
+use crate::model::contents::Contents;
+use crate::model::definitions::Definitions;
+use crate::model::job::{Job, LogLevel};
+use crate::model::order::Order;
+use crate::model::outcome::{ChildResult, Outcome};
+use crate::model::task::{Failure, Signal};
+
+/// Between tries while the store is not available.
+const PAUSE: Duration = Duration::from_millis(500);
+
+/// A step whose claim is being committed.
+pub struct Assignment {
+    pub task_id: i64,
+    pub public_id: i64,
+    pub started: Timestamp,
+    pub order: Order,
+    pub contents: Contents,
+    pub job: Arc<Job>,
+    pub definitions: Arc<Definitions>,
+}
+
+pub struct Ended {
+    pub outcome: Outcome,
+    pub log: Vec<u8>,
+    pub pid: Option<u32>,
+    pub took: Duration,
+}
+
+/// How the engine reaches a step that runs here.
+pub struct Handle {
+    pub log: StepLog,
+    signals: watch::Sender<Option<Signal>>,
+    saved_bytes: AtomicUsize,
+}
+
+impl Handle {
+    /// A signal that it has had already is not given again.
+    pub fn signal(&self, signal: Signal) {
+        self.signals.send_if_modified(|last| last.replace(signal) != Some(signal));
+    }
+
+    /// The end of its log, if that has grown since the last call.
+    pub fn unsaved_log(&self, most: usize) -> Option<Vec<u8>> {
+        let written = self.log.written();
+        (self.saved_bytes.swap(written, Ordering::Relaxed) != written).then(|| self.log.excerpt(most))
+    }
+}
+
+fn new_log(order: &Order, job: &Job, definitions: &Definitions) -> StepLog {
+    let node = definitions.node_at(&order.place).map(|node| &node.params);
+    let params = [&definitions.params, &job.params, &order.params].into_iter().chain(node);
+    StepLog::new(
+        job.log_level,
+        definitions.settings.limits.log_bytes,
+        params.flat_map(|params| params.secrets()).collect(),
+    )
+}
+
+impl Engine {
+    /// `term` is the one in which the step was claimed.
+    pub(super) fn spawn_step(&self, assignment: Assignment, term: Option<Term>) {
+        let log = new_log(&assignment.order, &assignment.job, &assignment.definitions);
+        let (sender, signals) = watch::channel(None);
+        self.0.steps.insert(
+            assignment.task_id,
+            Handle { log: log.clone(), signals: sender, saved_bytes: AtomicUsize::new(0) },
+        );
+        let engine = self.clone();
+        self.0.runtime.spawn(async move {
+            let ended = engine.run_claimed(&assignment, &log, signals, term).await;
+            let Assignment { task_id, definitions, .. } = assignment;
+            engine.commit_end(task_id, ended.map(Arc::new), &log, definitions).await;
+            engine.0.steps.remove(&task_id);
+        });
+    }
+
+    pub(super) fn signal_step(&self, task: i64, signal: Signal) {
+        if let Some(step) = self.0.steps.get(&task) {
+            step.signal(signal);
+        }
+    }
+
+    /// `None` if the step was cut off, rather than ending by itself.
+    async fn run_claimed(
+        &self,
+        assignment: &Assignment,
+        log: &StepLog,
+        signals: watch::Receiver<Option<Signal>>,
+        term: Option<Term>,
+    ) -> Option<Ended> {
+        let Assignment { order, contents, job, definitions, .. } = assignment;
+        let may_run = || term.is_some() && self.0.lease.term() == term && !self.0.drained.is_cancelled();
+        let children = self.child_results(order).await;
+        if !may_run() {
+            return None;
+        }
+        let step = Step {
+            task_id: assignment.public_id,
+            started: assignment.started,
+            order,
+            contents,
+            job,
+            definitions,
+            children: &children,
+            log,
+            signals: Some(signals),
+            instance: self.instance(),
+        };
+        let ended = self.run(&step).await;
+        // A failure may then be the work of the watchdog or of the shutdown. A success is the job's own.
+        (may_run() || ended.outcome.failure().is_none()).then_some(ended)
+    }
+
+    async fn child_results(&self, order: &Order) -> Vec<ChildResult> {
+        let Some(family) = order.progress.resume.as_ref().and_then(|resume| resume.family) else {
+            return Vec::new();
+        };
+        loop {
+            let read = self.read(move |tx| {
+                Ok(tx.family(family)?.map(|family| tx.child_results(&family)).transpose()?)
+            });
+            match read.await {
+                Ok(results) => return results.unwrap_or_default(),
+                Err(_unavailable) => tokio::time::sleep(PAUSE).await,
+            }
+        }
+    }
+
+    /// Keeps trying, since a step whose end is known should not run again.
+    async fn commit_end(
+        &self,
+        task: i64,
+        ended: Option<Arc<Ended>>,
+        log: &StepLog,
+        definitions: Arc<Definitions>,
+    ) {
+        loop {
+            let (ended, definitions, log) = (ended.clone(), definitions.clone(), log.clone());
+            let written = self.write(move |turn| match ended {
+                Some(ended) => Ok(turn.end_step(task, &ended, &definitions)?),
+                None => Ok(turn.interrupt(task, Some(&log.text()))?),
+            });
+            if written.await.is_ok() || self.0.closing.is_cancelled() {
+                return;
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+
+    /// For a step with no effects, whose start and end share a commit.
+    pub(super) async fn run_unclaimed(
+        &self,
+        task_id: i64,
+        started: Timestamp,
+        order: &Order,
+        contents: &Contents,
+        job: &Arc<Job>,
+        definitions: &Arc<Definitions>,
+    ) -> Ended {
+        let (log, instance) = (&new_log(order, job, definitions), self.instance());
+        self.run(&Step {
+            task_id,
+            started,
+            order,
+            contents,
+            job,
+            definitions,
+            children: &[],
+            log,
+            signals: None,
+            instance,
+        })
+        .await
+    }
+
+    async fn run(&self, step: &Step<'_>) -> Ended {
+        let began = Instant::now();
+        let defect = |_| {
+            Outcome::failed(Failure::new(
+                "JOBGATE-INTERNAL",
+                "the job met a defect in jobgate; see the gateway's log",
+            ))
+        };
+        let mut outcome =
+            AssertUnwindSafe(self.0.runner.run(step)).catch_unwind().await.unwrap_or_else(defect);
+        if let Err(failure) = outcome.check(step.order, step.definitions) {
+            outcome = Outcome::failed(failure);
+        }
+        outcome.params.secrets().for_each(|secret| step.log.hide(secret));
+        outcome.mask(&step.log.secrets());
+        if let Some(failure) = outcome.failure() {
+            step.log.write(LogLevel::Error, failure);
+        }
+        Ended { outcome, log: step.log.text(), pid: step.log.pid(), took: began.elapsed() }
+    }
+}

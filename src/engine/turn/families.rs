@@ -1,0 +1,173 @@
+//! Child orders: each is made exactly once, since it is committed with the counter that says so.
+
+use super::{Halt, Live, Turn};
+use crate::model::advance::Event;
+use crate::model::command::Refusal;
+use crate::model::family::{Family, Sweep};
+use crate::model::order::{Ending, Order, Phase, Status};
+use crate::model::outcome::Split;
+use crate::store;
+
+/// Of the payloads that one family brings into one round of a turn.
+const MOST_BYTES: usize = 4 << 20;
+
+impl Turn<'_, '_> {
+    pub(super) fn found_family(&mut self, parent: &mut Order, split: &Split) -> store::Result<Family> {
+        let family = Family::new(self.next_id(), parent, split);
+        parent.progress.children += family.total;
+        self.tx.insert_items(family.id(), &split.items)?;
+        Ok(family)
+    }
+
+    /// Follows the parent's own advance.
+    pub(super) fn await_family(&mut self, parent: &mut Live, family: Family) -> store::Result<()> {
+        if let Some(resume) = parent.order.progress.resume.as_mut().filter(|_| family.wait) {
+            resume.family = Some(family.id());
+            if family.is_complete() {
+                self.advance(parent, Event::Released)?;
+            }
+        }
+        self.keep_family(family);
+        Ok(())
+    }
+
+    fn take_family(&mut self, id: i64) -> store::Result<Option<Family>> {
+        self.families.remove(&id).map_or_else(|| self.tx.family(id), |family| Ok(Some(family)))
+    }
+
+    /// Whatever follows from the change is done when the family is next tended.
+    fn keep_family(&mut self, family: Family) {
+        self.has_changed = true;
+        let due = &mut self.memory.board.due_families;
+        if (family.is_due() || family.is_complete()) && !due.contains(&family.id()) {
+            due.push_back(family.id());
+        }
+        self.families.insert(family.id(), family);
+    }
+
+    fn change_family(&mut self, id: i64, change: impl FnOnce(&mut Family)) -> store::Result<()> {
+        if let Some(mut family) = self.take_family(id)? {
+            change(&mut family);
+            self.keep_family(family);
+        }
+        Ok(())
+    }
+
+    pub(super) fn save_families(&mut self) -> store::Result<()> {
+        for (id, family) in self.families.drain() {
+            let is_due = self.memory.board.due_families.contains(&id);
+            self.tx.put_family(&family, is_due.then_some(self.head.revision))?;
+        }
+        Ok(())
+    }
+
+    /// An order has ended: its own family counts it, and if it was waiting, its children are cancelled.
+    pub(super) fn tell_families(&mut self, order: &Order, status: Status) -> store::Result<()> {
+        if let Some(parent) = &order.origin.parent {
+            self.change_family(parent.family, |family| family.child_ended(status))?;
+        }
+        order.progress.abandoned.map_or(Ok(()), |id| self.change_family(id, Family::abandon))
+    }
+
+    /// An order that had ended is being retried.
+    pub(super) fn revive_in_families(&mut self, order: &Order) -> store::Result<()> {
+        if let Some(parent) = &order.origin.parent {
+            self.change_family(parent.family, Family::child_revived)?;
+        }
+        let awaited = order.progress.resume.as_ref().and_then(|resume| resume.family);
+        awaited.map_or(Ok(()), |id| self.change_family(id, Family::resume))
+    }
+
+    /// Gives each due family a turn, until about `most` children have been made or visited.
+    pub(super) fn tend_families(&mut self, most: usize) -> store::Result<()> {
+        let until = self.budget.saturating_sub(most);
+        for _ in 0..self.memory.board.due_families.len() {
+            if self.budget <= until {
+                break;
+            }
+            let Some(id) = self.memory.board.due_families.pop_front() else { break };
+            self.tend(id, self.budget - until)?;
+        }
+        Ok(())
+    }
+
+    fn tend(&mut self, id: i64, most: usize) -> store::Result<()> {
+        let known = self.families.get(&id).cloned();
+        let Some(family) = known.map_or_else(|| self.tx.family(id), |family| Ok(Some(family)))? else {
+            return Ok(());
+        };
+        // It stays due until this node or another has the children's chain.
+        if family.can_grow() && !self.definitions.has(&family.target) {
+            self.memory.board.due_families.push_back(id);
+            return Ok(());
+        }
+        self.has_changed = true;
+        self.families.insert(id, family.clone());
+        match family.sweep {
+            _ if family.is_complete() => self.complete(&family),
+            Some(sweep) => self.sweep(&family, sweep, most),
+            None => self.grow(&family, most),
+        }
+    }
+
+    fn complete(&mut self, family: &Family) -> store::Result<()> {
+        self.spend();
+        // Items that were never made are kept, since a retry goes on with them.
+        if family.made == family.total {
+            self.tx.delete_items(family.id())?;
+        }
+        if family.params.secrets().next().is_some() {
+            self.families.entry(family.id()).and_modify(|family| family.params.retain(|param| !param.secret));
+        }
+        let waits = |parent: &Order| {
+            parent.phase == Phase::Children
+                && parent.progress.resume.as_ref().is_some_and(|resume| resume.family == Some(family.id()))
+        };
+        let parent = self.tx.order(family.parent.history_id)?.filter(waits);
+        parent.map_or(Ok(()), |parent| self.advance_stored(parent, Event::Released))
+    }
+
+    fn grow(&mut self, family: &Family, most: usize) -> store::Result<()> {
+        let (id, mut bytes) = (family.id(), 0);
+        for item in self.tx.items_from(id, family.made)?.into_iter().take(most) {
+            let Some(family) =
+                self.families.get_mut(&id).filter(|family| family.can_grow() && bytes < MOST_BYTES)
+            else {
+                break;
+            };
+            let child = family.next_child(item);
+            bytes += child.contents.size();
+            self.spend();
+            if let Err(refusal) = self.add_own(child)? {
+                self.give_up_on(id, &refusal)?;
+            }
+        }
+        self.change_family(id, |_| {})
+    }
+
+    fn give_up_on(&mut self, family: i64, refusal: &Refusal) -> store::Result<()> {
+        tracing::error!(%refusal, "a child order could not be made");
+        self.change_family(family, |family| family.child_refused(refusal))
+    }
+
+    fn sweep(&mut self, family: &Family, sweep: Sweep, most: usize) -> store::Result<()> {
+        let (Sweep::Cancel(after) | Sweep::Retry(after)) = sweep;
+        let children = self.tx.children_after(family, after, most)?;
+        let mut reached = children.first().filter(|child| family.has_child(child)).map(|_| after);
+        for child in children.into_iter().take_while(|child| family.has_child(child)) {
+            let is_retry = matches!(sweep, Sweep::Retry(_));
+            if is_retry && !self.families.get(&family.id()).is_some_and(Family::has_room) {
+                break;
+            }
+            self.spend();
+            reached = Some(child.history_id);
+            match (is_retry, child.status()) {
+                (true, Status::Failed | Status::Cancelled) => Halt::split(self.retry(child)).map(drop)?,
+                (false, _) => Halt::split(self.end_order(child, Ending::Cancelled)).map(drop)?,
+                _ => {}
+            }
+        }
+        self.spend();
+        self.change_family(family.id(), |family| family.sweep = reached.map(|reached| sweep.at(reached)))
+    }
+}

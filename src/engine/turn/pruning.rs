@@ -1,0 +1,54 @@
+//! Takes old orders out of the history, a few in each turn.
+
+use jiff::Timestamp;
+
+use super::Turn;
+use crate::model::order::Order;
+use crate::store;
+
+const BATCH: usize = 200;
+
+pub struct Pruned {
+    /// The names of their folders, whether or not they had one.
+    pub folders: Vec<String>,
+    /// Where to go on, if there may be more.
+    pub reached: Option<i64>,
+}
+
+impl Turn<'_, '_> {
+    /// Looks at the orders that follow the history id `after`.
+    pub(in crate::engine) fn prune(&mut self, ended_before: Timestamp, after: i64) -> store::Result<Pruned> {
+        let batch = self.tx.ages_after(after, BATCH)?;
+        let reached =
+            batch.get(BATCH - 1).filter(|last| last.created < ended_before).map(|last| last.history_id);
+        let old = batch.iter().filter(|aged| aged.ended.is_some_and(|ended| ended < ended_before));
+        let mut folders = Vec::new();
+        for order in self.tx.orders_among(old.map(|aged| aged.history_id))? {
+            if !self.is_needed(&order)? {
+                self.tx.delete_order(&order)?;
+                folders.push(order.folder().into_owned());
+            }
+        }
+        if reached.is_none() {
+            self.tx.prune_journal(ended_before)?;
+        }
+        Ok(Pruned { folders, reached })
+    }
+
+    /// Its parent may still want its result, its children are still being made, or a delivery is still to
+    /// report on it.
+    fn is_needed(&mut self, order: &Order) -> store::Result<bool> {
+        if let Some(parent) = &order.origin.parent
+            && self.tx.order(parent.history_id)?.is_some()
+        {
+            return Ok(true);
+        }
+        if order.progress.children > 0 {
+            self.save_families()?;
+            if !self.tx.families_of(order.history_id)?.iter().all(|family| family.is_complete()) {
+                return Ok(true);
+            }
+        }
+        self.tx.is_reported_on(order.history_id)
+    }
+}
