@@ -5,6 +5,7 @@
 
 mod hash_password;
 mod serve;
+mod store;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,10 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(serve::Args),
+    /// Copy the embedded store to a file, while the gateway runs
+    Backup(store::BackupArgs),
+    /// Move the embedded store of a stopped gateway to PostgreSQL
+    MoveStore(store::MoveArgs),
     /// Read a password from stdin, and print its hash for `password_hash`
     HashPassword,
 }
@@ -34,6 +39,8 @@ pub fn run() -> ExitCode {
     rustls::crypto::ring::default_provider().install_default().ok();
     let exit = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
+        Command::Backup(args) => store::back_up(&args),
+        Command::MoveStore(args) => store::move_to_postgres(&args),
         Command::HashPassword => hash_password::run(),
     };
     exit.unwrap_or_else(|error| {
