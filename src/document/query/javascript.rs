@@ -1,0 +1,42 @@
+//! A JavaScript expression over `payload` and `response`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rquickjs::{Function, Value};
+
+use super::matches::Collector;
+use super::{Bounds, Error, Input, child};
+use crate::document::javascript::{self, Runtime};
+
+/// Integers that a number cannot hold travel as BigInt, so that they keep their digits.
+const READ: &str = r"json => !/\d{16}/.test(json) ? JSON.parse(json) : JSON.parse(json, (_, value, context) =>
+    typeof value === 'number' && !Number.isSafeInteger(value) && /^-?\d+$/.test(context.source)
+        ? BigInt(context.source) : value)";
+const WRITE: &str = "result => JSON.stringify(result, (_, value) =>
+    typeof value === 'bigint' ? JSON.rawJSON(String(value)) : value)";
+const CHECK_MEMORY: usize = 16 << 20;
+const CHECK_TIME: Duration = Duration::from_secs(5);
+
+/// The whole script is compiled before its first statement, which here ends it.
+pub fn check(script: &str) -> Result<(), Error> {
+    let runtime = Runtime::new(CHECK_MEMORY).map_err(Error::new)?;
+    let script = format!("throw 'compiled';{script}");
+    match runtime.run(CHECK_TIME, &Arc::default(), |context| javascript::evaluate::<()>(context, &script)) {
+        Err(javascript::Error::Thrown(thrown)) if thrown == "compiled" => Ok(()),
+        other => other.map_err(Error::new),
+    }
+}
+
+pub fn run(script: &str, input: &Input, bounds: Bounds, found: &mut Collector) -> Result<(), Error> {
+    let (text, payload) = (input.text()?, input.for_script(bounds)?);
+    let runtime = Runtime::new(child::memory_for(input.len()) / 2).map_err(Error::new)?;
+    let result = runtime.run(bounds.time, &Arc::default(), |context| {
+        let read: Function<'_> = context.eval(READ)?;
+        let write: Function<'_> = context.eval(WRITE)?;
+        context.globals().set("response", text)?;
+        context.globals().set("payload", read.call::<_, Value<'_>>((&*payload,))?)?;
+        write.call::<_, Option<String>>((javascript::evaluate::<Value<'_>>(context, script)?,))
+    });
+    found.push_result(&result.map_err(Error::new)?.unwrap_or_default(), input.json_depth(bounds))
+}

@@ -1,0 +1,59 @@
+# What jq has and jaq lacks, or gives another result for.
+
+def _divisor: if . == 0 then error("cannot divide by zero") end;
+def _sqrt: sqrt;
+def sqrt: _sqrt | _whole;
+def _pow($base; $exponent): pow($base; $exponent);
+def pow($base; $exponent): _pow($base; $exponent) | _whole;
+def _fabs: fabs;
+def fabs: _fabs | _whole;
+def _add(f): add(f);
+def add(f): _add(f) | _whole;
+def add: add(.[]);
+
+def _join($separator): join($separator);
+def join($separator): map(if . == null then "" end) | _join($separator);
+def _ltrimstr($start): ltrimstr($start);
+def ltrimstr($start): if isstring and ($start | isstring) then _ltrimstr($start) end;
+def _rtrimstr($suffix): rtrimstr($suffix);
+def rtrimstr($suffix): if isstring and ($suffix | isstring) then _rtrimstr($suffix) end;
+
+def _cell(quote): if . == null then "" elif isstring then quote elif . >= [] then error("a cell must be a scalar") end;
+def _replace($old; $new): if . != "" then split($old) | join($new) end;
+def @csv: map(_cell("\"" + _replace("\""; "\"\"") + "\"")) | join(",");
+def @tsv:
+  map(_cell(_replace("\\"; "\\\\") | _replace("\t"; "\\t") | _replace("\r"; "\\r") | _replace("\n"; "\\n")))
+  | join("\t");
+
+def from_entries:
+  reduce .[] as $entry ({};
+    ($entry | .key // .k // .name // .Name // .K // .Key | tostring) as $key
+    | .[$key] = ($entry | if has("value") then .value elif has("v") then .v else .Value end));
+def with_entries(f): to_entries | map(f) | from_entries;
+
+def setpath($path; $value): _make_room([$path]) | getpath($path) = $value;
+def pick(f): . as $whole | reduce path(f) as $path (null; setpath($path; $whole | getpath($path)));
+def leaf_paths: paths(scalars);
+
+# From the back, so that each index still means the item that it meant.
+def delpaths($paths):
+  if any($paths[]; . == []) then null
+  elif . == null then .
+  else
+    length as $length
+    | ($paths | map(.[0] |= if isnumber and . < 0 then . + $length end) | group_by(.[0]) | reverse) as $groups
+    | reduce $groups[] as $group (.;
+        $group[0][0] as $key
+        | if ($key | isobject) then .[$key] |= []
+          elif ($key | isnumber and . < 0) or (has($key) | not) then .
+          elif all($group[]; length > 1) then .[$key] |= delpaths($group | map(.[1:]))
+          elif isobject then _without($key)
+          else .[$key] |= empty
+          end)
+  end;
+def del(f): delpaths([path(f)]);
+
+def IN(candidates): . as $wanted | any(candidates; . == $wanted);
+def IN(wanted; candidates): any(wanted; IN(candidates));
+def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);
+def INDEX(key): INDEX(.[]; key);

@@ -1,0 +1,38 @@
+//! JSONPath, as RFC 9535 defines it.
+
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+use super::matches::Collector;
+use super::{Error, Match};
+
+pub struct Program {
+    path: JsonPath,
+    /// It visits each value at most once for each level above it.
+    pub is_bounded: bool,
+}
+
+impl Program {
+    pub fn compile(text: &str) -> Result<Self, Error> {
+        let text = text.trim();
+        let path = JsonPath::parse(text).map_err(|error| {
+            let hint = if text.starts_with('$') { "" } else { "; a JSONPath begins with `$`" };
+            Error::new(format_args!("{error}{hint}"))
+        })?;
+        // Unions, second descents, ways back to the root and patterns multiply the work. One of these signs
+        // inside a string only costs a child process.
+        let multiplies = text.matches("..").count() > 1
+            || text.matches('$').count() > 1
+            || [",", "match", "search"].iter().any(|sign| text.contains(sign));
+        Ok(Self { path, is_bounded: !multiplies && text.len() <= super::jq::LONGEST_IN_PROCESS })
+    }
+
+    pub fn run(&self, input: &Value, found: &mut Collector) -> Result<(), Error> {
+        self.path.query(input).into_iter().try_for_each(|value| {
+            found.push(match value {
+                Value::String(text) => Match::Text(text.clone()),
+                other => Match::Json(other.to_string()),
+            })
+        })
+    }
+}
