@@ -56,10 +56,6 @@ impl Extract {
     pub fn is_instant(&self) -> bool {
         !self.has_effects() && matches!(&self.origin, Origin::Body(query) if query.is_cheap())
     }
-
-    pub fn shows_ids(&self) -> bool {
-        self.name.shows_ids() || matches!(self.to, Destination::File(_))
-    }
 }
 
 impl Destination {

@@ -14,9 +14,3 @@ pub struct Assignment {
     pub value: Template,
     pub secret: bool,
 }
-
-impl Set {
-    pub fn shows_ids(&self) -> bool {
-        self.params.iter().map(|param| &param.value).chain(&self.title).any(Template::shows_ids)
-    }
-}

@@ -108,11 +108,6 @@ impl Template {
         self.holes.iter().map(|hole| hole.name.as_str())
     }
 
-    /// The order's folder is named after its history id.
-    pub fn shows_ids(&self) -> bool {
-        self.names().any(|name| name == "order.dir")
-    }
-
     /// A value is never searched for `${` again.
     pub fn fill<'v>(
         &self,
