@@ -1,0 +1,55 @@
+"""Starting servers, waiting for them, and reading their use of memory and CPU."""
+
+import contextlib
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    process = subprocess.Popen(
+        command, **{"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def until(probe: Callable[[], T], seconds: float = 120, pause: float = 0.05) -> T:
+    """Asks until the answer is true. A server that does not listen yet counts as a no."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with contextlib.suppress(OSError):
+            if answer := probe():
+                return answer
+        time.sleep(pause)
+    raise TimeoutError(f"nothing came within {seconds} s")
+
+
+def family(pid: int) -> list[int]:
+    """The process and its descendants."""
+    children = [
+        int(child)
+        for file in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in file.read_text().split()
+    ]
+    return [pid, *(descendant for child in children for descendant in family(child))]
+
+
+def memory_mib(pid: int, field: str = "VmHWM") -> float:
+    """Of the process and its descendants. `VmHWM` is the peak, `VmRSS` the present."""
+    statuses = (Path(f"/proc/{member}/status").read_text() for member in family(pid))
+    return sum(int(status.split(f"{field}:")[1].split()[0]) for status in statuses if field in status) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
