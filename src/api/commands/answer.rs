@@ -1,0 +1,85 @@
+//! `<spooler><answer>`, with one result for each command.
+
+use jiff::Timestamp;
+
+use super::error::Error;
+use crate::document::xml::Writer;
+use crate::model::definitions::Definitions;
+use crate::model::documents::{Attributes, OrderDocument, TaskDocument, open_history_entry};
+use crate::model::history::OrderDetail;
+use crate::model::order::{Kind, Order};
+use crate::model::task::Failure;
+
+/// Past this size, an answer gets no more logs, payloads, orders or history entries.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+const USUAL_BYTES: usize = 512;
+
+pub struct Answer(Writer);
+
+impl Default for Answer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Answer {
+    pub fn new() -> Self {
+        let mut out = Writer::with_capacity(USUAL_BYTES);
+        out.open("spooler").open("answer").time("time", Some(Timestamp::now()));
+        Self(out)
+    }
+
+    /// `<ok>` with the order or task that was made.
+    pub fn added(&mut self, order: &Order, definitions: &Definitions) {
+        self.0.open("ok");
+        match order.origin.kind {
+            Kind::Order => OrderDocument { order, definitions, step: None }.open(&mut self.0),
+            Kind::Task | Kind::Delivery => TaskDocument::Queued(order).open(&mut self.0),
+        }
+        self.0.close().close();
+    }
+
+    /// `<order>` with its parameters, payload and steps.
+    pub fn order(&mut self, detail: &OrderDetail, definitions: &Definitions) {
+        let document = document_of(detail, definitions);
+        document.open(&mut self.0);
+        document.write_payload(&mut self.0, detail.contents.payload.as_ref());
+        for step in &detail.steps {
+            open_history_entry(&mut self.0, step, &definitions.settings.id);
+            self.0.close();
+        }
+        self.0.close();
+    }
+
+    pub fn error(&mut self, error: &Error) {
+        let line = if let Error::Invalid(invalid) = error { invalid.line } else { None };
+        self.failure(&error.to_failure(), line);
+    }
+
+    pub(super) fn failure(&mut self, failure: &Failure, line: Option<u32>) {
+        self.0.open("ERROR").attribute("code", &failure.code).shown("text", failure);
+        self.0.optional("line", line).close();
+    }
+
+    pub(super) fn ok(&mut self) {
+        self.0.open("ok").close();
+    }
+
+    pub(super) fn append(&mut self, xml: &str) {
+        self.0.raw(xml);
+    }
+
+    pub(super) fn room(&self) -> usize {
+        MAX_BYTES.saturating_sub(self.0.len())
+    }
+
+    /// With no XML declaration.
+    pub fn finish(self) -> String {
+        self.0.finish()
+    }
+}
+
+pub(super) fn document_of<'a>(detail: &'a OrderDetail, definitions: &'a Definitions) -> OrderDocument<'a> {
+    let running = detail.steps.last().filter(|step| step.ended.is_none());
+    OrderDocument { order: &detail.order, definitions, step: running.map(|step| (step.id, step.started)) }
+}

@@ -1,0 +1,46 @@
+//! `/show_log`: the log of a task, a job or an order, as a page.
+
+use http::StatusCode;
+use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
+
+use super::answer::MAX_BYTES;
+use super::error::Error;
+use super::session::Session;
+use super::show::Viewer;
+use crate::api::call::Call;
+use crate::api::rejection::Rejection;
+use crate::api::reply::Reply;
+use crate::document::xml::escape;
+use crate::model::access::Level;
+use crate::model::command::OrderRef;
+use crate::model::path::ObjectPath;
+
+pub(super) async fn show(session: &Session<'_>, call: &Call) -> Result<Reply, Rejection> {
+    if session.level < Level::Info {
+        return Err(Error::Forbidden { needed: Level::Info, given: session.level }.into());
+    }
+    let viewer = Viewer::new(session.gateway, MAX_BYTES);
+    let path = |name| call.query(name).map(|path| ObjectPath::new(&path));
+    let (title, log) = if let Some(id) = call.query("task") {
+        let id = id.trim().parse().map_err(|_| Rejection::not_found("a task's id is a number"))?;
+        (format!("Task {id}"), viewer.task_log(id).await?)
+    } else if let Some(id) = call.query("order") {
+        let order = match call.query("history_id").and_then(|history_id| history_id.parse().ok()) {
+            Some(history_id) => OrderRef::History(history_id),
+            None => OrderRef::by_id(&*id, path("job_chain")),
+        };
+        (format!("Order {id}"), viewer.log_of(&session.gateway.engine.order(order).await?.steps).await?)
+    } else if let Some(job) = path("job") {
+        (format!("Job {job}"), viewer.job_log(&job).await?)
+    } else {
+        return Err(Rejection::not_found("name a log with `task`, `job`, or `job_chain` and `order`"));
+    };
+    let (title, log) = (escape(&title), log.split('\n').map(escape).collect::<Vec<_>>().join("\n"));
+    let page = format!(
+        "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/><title>{title}</title></head>\n\
+         <body><pre>{log}</pre></body></html>\n"
+    );
+    Ok(Reply::new(StatusCode::OK, "text/html; charset=utf-8", page)
+        .with_header(CONTENT_SECURITY_POLICY, "default-src 'none'")
+        .with_header(CACHE_CONTROL, "no-store"))
+}

@@ -1,0 +1,199 @@
+//! What the listings of jobs and chains share. The store is read once for all counts and running tasks, and
+//! again only where there are orders or history to list.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::Viewer;
+use crate::api::commands::error::Error;
+use crate::api::commands::hot_folder::without_paths;
+use crate::config::commands::{Detail, View};
+use crate::config::{Configuration, Key, Kind};
+use crate::model::contents::Contents;
+use crate::model::definitions::Source;
+use crate::model::documents::{Attributes, OrderDocument, write_error};
+use crate::model::history::{MAX_LISTED, OrderDetail, OrderFilter};
+use crate::model::order::{Order, Place, Status, Target};
+use crate::model::path::ObjectPath;
+use crate::model::switches::Switches;
+use crate::model::task::{Failure, Task};
+
+/// The most orders and history entries in one answer, over all of its lists.
+const MAX_ENTRIES: usize = 20 * MAX_LISTED;
+
+pub(super) struct Listing<'v, 'a> {
+    pub viewer: &'v mut Viewer<'a>,
+    pub view: View,
+    pub configuration: Arc<Configuration>,
+    pub switches: Arc<Switches>,
+    pub now: Timestamp,
+    pub tallies: HashMap<Place, Tally>,
+    /// By job.
+    pub running: Arc<HashMap<ObjectPath, Vec<Task>>>,
+    /// By job, the nodes that it serves and that have orders.
+    pub places: HashMap<ObjectPath, Vec<Place>>,
+    /// The soonest of each place, as far as one read has found them.
+    pub next_starts: HashMap<Place, Timestamp>,
+    entries_left: usize,
+}
+
+/// The live orders at one place.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub all: usize,
+    pub running: usize,
+    pub ready: usize,
+}
+
+impl<'v, 'a> Listing<'v, 'a> {
+    pub async fn new(viewer: &'v mut Viewer<'a>, view: View) -> Result<Self, Error> {
+        let overview = viewer.engine.overview().await?;
+        let mut tallies = HashMap::<Place, Tally>::default();
+        for (group, count) in overview.groups.into_iter().filter(|(_, count)| *count > 0) {
+            let tally = tallies.entry(group.place).or_default();
+            tally.all += count;
+            tally.running += if group.status == Status::Running { count } else { 0 };
+            tally.ready += if group.ready { count } else { 0 };
+        }
+        let mut running = HashMap::<ObjectPath, Vec<Task>>::default();
+        overview.running.into_iter().for_each(|task| running.entry(task.job.clone()).or_default().push(task));
+        let mut places = HashMap::<ObjectPath, Vec<Place>>::default();
+        for place in tallies.keys().filter(|place| place.target.chain().is_some()) {
+            let Some(job) = viewer.definitions.job_at(place) else { continue };
+            places.entry(job.path.clone()).or_default().push(place.clone());
+        }
+        let coming = viewer.engine.coming_starts(None, MAX_LISTED).await?.into_iter().rev();
+        Ok(Self {
+            configuration: viewer.gateway.config.current(),
+            next_starts: coming.filter_map(|order| order.wake_at().map(|time| (order.place, time))).collect(),
+            viewer,
+            view,
+            switches: overview.switches,
+            now: Timestamp::now(),
+            tallies,
+            running: Arc::new(running),
+            places,
+            entries_left: MAX_ENTRIES,
+        })
+    }
+
+    pub fn wants(&self, detail: Detail) -> bool {
+        self.view.what.has(detail)
+    }
+
+    pub fn tally(&self, place: &Place) -> Tally {
+        self.tallies.get(place).copied().unwrap_or_default()
+    }
+
+    /// Sorted, and with those that cannot run.
+    pub fn paths(&self, kind: Kind, is_wanted: impl Fn(&ObjectPath) -> bool) -> Vec<ObjectPath> {
+        let definitions = &self.viewer.definitions;
+        let is_visible = |path: &ObjectPath| match kind {
+            Kind::Job => definitions.jobs.get(path).is_none_or(|job| job.visible),
+            Kind::Chain => definitions.chains.get(path).is_none_or(|chain| chain.visible),
+            _ => true,
+        };
+        let paths = self.configuration.objects.keys().filter(|key| key.kind == kind).map(|key| &key.path);
+        paths.filter(|path| is_wanted(path) && is_visible(path)).cloned().collect()
+    }
+
+    pub fn open_object(&mut self, element: &str, path: &ObjectPath) {
+        self.viewer.out.open(element).attribute("path", path.as_str()).attribute("name", path.name());
+    }
+
+    /// The first children of each object. One with no source cannot run.
+    pub fn write_origin(&mut self, kind: Kind, path: &ObjectPath, source: Option<&Source>) {
+        let (configuration, out) = (&self.configuration, &mut self.viewer.out);
+        let file = configuration.objects.get(&Key::new(kind, path.clone())).map(|standing| &standing.file);
+        let in_hot_folder = file.and_then(|file| file.strip_prefix(&configuration.context.hot_folder).ok());
+        out.open("file_based")
+            .attribute("state", if source.is_some() { "active" } else { "not_initialized" })
+            .optional("file", in_hot_folder.map(|file| file.display()))
+            .time("last_write_time", source.and_then(|source| source.modified));
+        // The problems of a file with many objects may be another's.
+        let own_file = file.filter(|_| in_hot_folder.is_some());
+        let mut problems = own_file.into_iter().flat_map(|file| configuration.problems.of_file(file));
+        if let Some(problem) = problems.find(|problem| problem.is_error()) {
+            let text = format!("line {}: {}", problem.line, without_paths(configuration, &problem.text));
+            write_error(out, &Failure::new("JOBGATE-CONFIGURATION", text));
+        }
+        out.close();
+        if let Some(source) = source.filter(|_| self.view.what.has(Detail::Source)) {
+            out.open("source").raw(&source.xml).close();
+        }
+    }
+
+    /// How many of that many entries the answer still has room for.
+    pub fn allowance(&self, wanted: usize) -> usize {
+        if self.viewer.room() == 0 { 0 } else { wanted.min(self.entries_left) }
+    }
+
+    pub fn spend(&mut self, entries: usize) {
+        self.entries_left = self.entries_left.saturating_sub(entries);
+    }
+
+    pub async fn read_orders(&mut self, filter: OrderFilter) -> Result<Vec<Order>, Error> {
+        let limit = self.allowance(filter.limit);
+        if limit == 0 {
+            return Ok(Vec::new());
+        }
+        let orders = self.viewer.engine.orders(OrderFilter { limit, ..filter }).await?.orders;
+        self.spend(orders.len());
+        Ok(orders)
+    }
+
+    /// The oldest at this place, those that are due first.
+    pub async fn live_orders(&mut self, place: &Place, most: usize) -> Result<Vec<Order>, Error> {
+        let filter = OrderFilter {
+            target: Some(place.target.clone()),
+            state: matches!(place.target, Target::Chain(_)).then(|| place.state.clone()),
+            ended: Some(false),
+            oldest_first: true,
+            limit: most.min(self.tally(place).all),
+            ..OrderFilter::default()
+        };
+        let mut orders = self.read_orders(filter).await?;
+        orders.sort_by_key(|order| (order.wake_at(), std::cmp::Reverse(order.priority)));
+        Ok(orders)
+    }
+
+    pub async fn write_queue(&mut self, places: &[Place], lists_orders: bool) -> Result<(), Error> {
+        let length: usize = places.iter().map(|place| self.tally(place).all).sum();
+        let next_start = places.iter().filter_map(|place| self.next_starts.get(place).copied()).min();
+        self.viewer.out.open("order_queue").shown("length", length).time("next_start_time", next_start);
+        let mut left = if lists_orders { self.view.max_orders } else { 0 };
+        for place in places {
+            let orders = self.live_orders(place, left).await?;
+            left -= orders.len();
+            self.write_orders(orders).await?;
+        }
+        self.viewer.out.close();
+        Ok(())
+    }
+
+    pub async fn write_orders(&mut self, orders: Vec<Order>) -> Result<(), Error> {
+        let what = self.view.what;
+        for order in orders {
+            if self.viewer.room() == 0 {
+                break;
+            }
+            let (definitions, step) = (&self.viewer.definitions, self.step_of(&order));
+            OrderDocument { order: &order, definitions, step }.open(&mut self.viewer.out);
+            let needs_reading = (what.has(Detail::Payload) && order.progress.content_bytes > 0)
+                || (what.has(Detail::Log) && order.progress.last_task.is_some());
+            let read = if needs_reading { self.viewer.find_order(order.history_id).await? } else { None };
+            let detail =
+                read.unwrap_or(OrderDetail { order, contents: Contents::default(), steps: Vec::new() });
+            self.viewer.write_order_details(&detail, what).await?;
+            self.viewer.out.close();
+        }
+        Ok(())
+    }
+
+    fn step_of(&self, order: &Order) -> Option<(i64, Timestamp)> {
+        let tasks = self.running.get(&self.viewer.definitions.job_at(&order.place)?.path)?;
+        tasks.iter().find(|task| task.history_id == order.history_id).map(|task| (task.id, task.started))
+    }
+}

@@ -1,0 +1,65 @@
+//! Orders and tasks as JobScheduler's XML, which answers, stylesheets and scripts all see.
+
+mod order;
+mod task;
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+
+pub use self::order::OrderDocument;
+pub use self::task::{TaskDocument, open_history_entry};
+use super::params::Params;
+use super::task::Failure;
+use crate::document::xml::Writer;
+
+/// Attributes as these documents write them.
+pub trait Attributes {
+    /// Left out if it is empty.
+    fn filled(&mut self, name: &str, value: &str) -> &mut Self;
+
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self;
+
+    fn optional(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
+        match value {
+            Some(value) => self.shown(name, value),
+            None => self,
+        }
+    }
+
+    /// In UTC, to the millisecond.
+    fn time(&mut self, name: &str, time: Option<Timestamp>) -> &mut Self {
+        self.optional(name, time.map(|time| format!("{time:.3}")))
+    }
+
+    /// Written only as `yes`.
+    fn flag(&mut self, name: &str, is_set: bool) -> &mut Self {
+        self.filled(name, if is_set { "yes" } else { "" })
+    }
+
+    fn yes_or_no(&mut self, name: &str, is_set: bool) -> &mut Self {
+        self.filled(name, if is_set { "yes" } else { "no" })
+    }
+}
+
+impl Attributes for Writer {
+    fn filled(&mut self, name: &str, value: &str) -> &mut Self {
+        if value.is_empty() { self } else { self.attribute(name, value) }
+    }
+
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
+        self.attribute(name, &value.to_string())
+    }
+}
+
+pub fn write_params(out: &mut Writer, params: &Params) {
+    out.open("params").shown("count", params.len());
+    for param in params.iter() {
+        out.open("param").attribute("name", &param.name).attribute("value", param.shown()).close();
+    }
+    out.close();
+}
+
+pub fn write_error(out: &mut Writer, failure: &Failure) {
+    out.open("ERROR").attribute("code", &failure.code).shown("text", failure).close();
+}
