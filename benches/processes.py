@@ -13,9 +13,8 @@ T = TypeVar("T")
 
 @contextlib.contextmanager
 def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    process = subprocess.Popen(
-        command, **{"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
-    )
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
+    process: subprocess.Popen[bytes] = subprocess.Popen(command, **options)
     try:
         yield process
     finally:

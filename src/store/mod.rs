@@ -108,13 +108,23 @@ impl Store {
     pub fn open(location: Location) -> Result<(Self, Writer)> {
         let mut connection = location.connect_as(Role::Writer)?;
         schema::migrate(connection.as_mut())?;
-        let readers = r2d2::Pool::builder()
-            .max_size(4)
-            .min_idle(Some(0))
-            .connection_timeout(Duration::from_secs(5))
-            .build_unchecked(location.clone());
         let writer = Writer { location: location.clone(), connection: Some(connection) };
-        Ok((Self { location, readers }, writer))
+        Ok((Self::readers_of(location), writer))
+    }
+
+    /// For a look into a store that a gateway may be using. It makes and changes nothing.
+    pub fn open_for_reading(location: Location) -> Result<Self> {
+        if let Location::Sqlite(file) = &location {
+            sqlite::must_exist(file)?;
+        }
+        schema::check(location.connect_as(Role::Reader)?.as_mut())?;
+        Ok(Self::readers_of(location))
+    }
+
+    fn readers_of(location: Location) -> Self {
+        let pool =
+            r2d2::Pool::builder().max_size(4).min_idle(Some(0)).connection_timeout(Duration::from_secs(5));
+        Self { readers: pool.build_unchecked(location.clone()), location }
     }
 
     /// Other nodes may be using it.

@@ -19,3 +19,12 @@ pub fn migrate(connection: &mut dyn Connection) -> Result<()> {
     }
     connection.commit()
 }
+
+/// The store must be of today's format already.
+pub fn check(connection: &mut dyn Connection) -> Result<()> {
+    match connection.query("SELECT format FROM head", &[])?.first().map_or(0, |row| row.int(0)) {
+        FORMAT_VERSION => Ok(()),
+        found if found > FORMAT_VERSION => Err(Error::TooNew(found)),
+        _ => Err(Error::Other("the store has an older format; `jobgate serve` upgrades it".to_owned())),
+    }
+}

@@ -24,6 +24,11 @@ const WRITER_SETTINGS: &str = "
 
 const READER_SETTINGS: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -1024;";
 
+/// Opening a file would make it.
+pub fn must_exist(file: &Path) -> Result<()> {
+    if file.exists() { Ok(()) } else { Err(Error::Other(format!("there is no store at {}", file.display()))) }
+}
+
 pub struct Sqlite {
     connection: rusqlite::Connection,
     inserts: HashMap<&'static str, String>,

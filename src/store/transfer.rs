@@ -28,11 +28,7 @@ const BYTES_AT_ONCE: usize = 8 << 20;
 
 fn existing_file(data_folder: &Path) -> Result<std::path::PathBuf> {
     let file = data_folder.join(sqlite::FILE_NAME);
-    if file.exists() {
-        Ok(file)
-    } else {
-        Err(Error::Other(format!("there is no store at {}", file.display())))
-    }
+    sqlite::must_exist(&file).map(|()| file)
 }
 
 /// Writes the store as it is at one moment to a new file, while a gateway may be using it.
