@@ -63,14 +63,18 @@ impl Rejection {
     }
 
     /// As RFC 9457 has it.
-    pub fn to_problem(&self, request_id: Uuid) -> Reply {
-        let problem = json!({
+    pub fn problem(&self, request_id: Uuid) -> serde_json::Value {
+        json!({
             "title": self.status.canonical_reason(),
             "status": self.status.as_u16(),
             "detail": self.message,
             "request_id": request_id.to_string(),
-        });
-        self.finish(Reply::json(self.status, &problem).with_header(CONTENT_TYPE, "application/problem+json"))
+        })
+    }
+
+    pub fn to_problem(&self, request_id: Uuid) -> Reply {
+        let reply = Reply::json(self.status, &self.problem(request_id));
+        self.finish(reply.with_header(CONTENT_TYPE, "application/problem+json"))
     }
 
     pub fn to_text(&self) -> Reply {
