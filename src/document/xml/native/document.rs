@@ -1,0 +1,77 @@
+//! An XML tree, and who frees it.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Node;
+use super::ffi::{self, RawNode};
+use crate::document::offload;
+
+/// A tree with one root element.
+pub struct Document {
+    pub(super) raw: *mut RawNode,
+    pub(super) size: usize,
+    /// Tells this document's `NodeId`s from those of others.
+    pub(super) serial: u64,
+    /// Nodes taken out of the tree. They live as long as it does, so that no `NodeId` dangles.
+    pub(super) removed: Vec<*mut RawNode>,
+}
+
+// SAFETY: the tree is owned, and is only read through a shared reference (see the module's invariants).
+unsafe impl Send for Document {}
+// SAFETY: as above.
+unsafe impl Sync for Document {}
+
+impl Document {
+    /// # Safety
+    /// `raw` is null, or an `xmlDoc` that nothing else uses.
+    pub(super) unsafe fn adopt(raw: *mut RawNode, size: usize) -> Option<Self> {
+        static SERIAL: AtomicU64 = AtomicU64::new(0);
+        (!raw.is_null()).then(|| Self {
+            raw,
+            size,
+            serial: SERIAL.fetch_add(1, Ordering::Relaxed),
+            removed: Vec::new(),
+        })
+    }
+
+    /// The node above the root element, which XPath calls `/`.
+    pub fn top(&self) -> Node<'_> {
+        // SAFETY: an `xmlDoc` is a node of itself.
+        unsafe { Node::new(self.raw, self) }.expect("a document is not null")
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.top().children().next().expect("a document has a root element")
+    }
+
+    /// Roughly the length of its text, for `offload`.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Clone for Document {
+    fn clone(&self) -> Self {
+        // SAFETY: copying only reads, and the copy is ours.
+        let copy = offload(self.size, || unsafe { Self::adopt(ffi::xmlCopyDoc(self.raw, 1), self.size) });
+        copy.expect("memory for a copy")
+    }
+}
+
+impl Drop for Document {
+    fn drop(&mut self) {
+        // Freeing is several times faster than parsing.
+        // SAFETY: all are ours. The removed nodes go first, because freeing one looks at its document.
+        offload(self.size / 8, || unsafe {
+            self.removed.iter().for_each(|&node| ffi::xmlFreeNode(node));
+            ffi::xmlFreeDoc(self.raw);
+        });
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_tuple("Document").field(&self.top().children().next()).finish()
+    }
+}

@@ -1,0 +1,98 @@
+//! From text to a tree.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::path::PathBuf;
+use std::ptr::null;
+
+use super::ffi::{self, Owned, c_string};
+use super::session::Session;
+use super::{Access, Document};
+use crate::document::offload::{LARGE, offload};
+use crate::document::xml::decode::{decode, without_declaration};
+use crate::document::xml::{Error, ErrorKind, Limits, guard};
+
+const REPLACE_ENTITIES: c_int = 1 << 1;
+const LOAD_DTD: c_int = 1 << 2;
+const NO_NETWORK: c_int = 1 << 11;
+const NO_DICTIONARY: c_int = 1 << 12;
+const CDATA_AS_TEXT: c_int = 1 << 14;
+const NO_BUILT_IN_LIMITS: c_int = 1 << 19;
+const IGNORE_ENCODING: c_int = 1 << 21;
+const BIG_LINES: c_int = 1 << 22;
+
+const COMMON: c_int = REPLACE_ENTITIES | NO_NETWORK | CDATA_AS_TEXT | IGNORE_ENCODING | BIG_LINES;
+
+/// A parser remembers each name that it meets, so it is replaced once it knows this many.
+const MAX_NAMES: c_int = 2000;
+
+thread_local! {
+    static PARSER: Cell<Option<Owned>> = const { Cell::new(None) };
+}
+
+impl Document {
+    /// `charset` is that of the media type, if the bytes came with one.
+    pub fn parse(bytes: &[u8], charset: Option<&str>, limits: &Limits) -> Result<Self, Error> {
+        offload(bytes.len(), || Self::parse_str(&decode(bytes, charset)?, limits))
+    }
+
+    /// The text is decoded already, so a declared encoding is ignored.
+    pub fn parse_str(text: &str, limits: &Limits) -> Result<Self, Error> {
+        offload(text.len(), || {
+            let text = without_declaration(text);
+            guard::check(&text, limits)?;
+            parse_checked(&text)
+        })
+    }
+}
+
+/// Whether the text can stand in another document as it is: one element, with no declaration.
+pub fn is_well_formed(text: &str) -> bool {
+    without_declaration(text) == text && Document::parse_str(text, &Limits::WIDEST).is_ok()
+}
+
+fn parse_checked(text: &str) -> Result<Document, Error> {
+    if text.trim_ascii_start().is_empty() {
+        return Err(Error::new(ErrorKind::Syntax, "the document is empty"));
+    }
+    let length =
+        text.len().try_into().map_err(|_| Error::new(ErrorKind::Limit, "the document exceeds 2 GiB"))?;
+    // Without a dictionary, the tree shares nothing with the parser that stays on this thread.
+    let options = COMMON | NO_DICTIONARY | NO_BUILT_IN_LIMITS;
+    // SAFETY: the parser is this thread's alone, the text is copied, and the tree is ours.
+    let (parsed, session) = Session::run(None, || unsafe {
+        let parser = PARSER.take().or_else(|| Owned::new(ffi::shim_new_parser(), ffi::xmlFreeParserCtxt))?;
+        let raw = ffi::xmlCtxtReadMemory(parser.raw, text.as_ptr().cast(), length, null(), null(), options);
+        let document = Document::adopt(raw, text.len())?;
+        if text.len() >= LARGE / 16 {
+            // Numbered elements let XPath sort its results without walking the tree.
+            ffi::xmlXPathOrderDocElems(raw);
+        }
+        // A parser that has failed is not kept either: libxml2 does not reset all of its state.
+        if text.len() < LARGE && ffi::shim_parser_names(parser.raw) < MAX_NAMES {
+            PARSER.set(Some(parser));
+        }
+        Some(document)
+    });
+    match parsed {
+        Some(document) if session.error.is_none() => Ok(document),
+        _ => Err(session.failure(ErrorKind::Syntax)),
+    }
+}
+
+/// Reads one of the operator's stylesheets or WSDLs, which may declare entities, and lists the files read.
+/// `access` keeps the text, so that what is compiled later is what was looked at now.
+pub fn load(url: &str, access: &mut Access, files: &mut Vec<PathBuf>) -> Result<Document, Error> {
+    let (text, file) = access.read(url)?;
+    access.add_text(url, text.to_string());
+    // SAFETY: the URL is a C string, and the tree is ours.
+    let (parsed, mut session) = Session::run(Some(access), || unsafe {
+        Document::adopt(ffi::xmlReadFile(c_string(url).as_ptr(), null(), COMMON | LOAD_DTD), text.len())
+    });
+    files.extend(file);
+    session.list_files(files);
+    match parsed {
+        Some(document) if session.error.is_none() && session.unread.is_none() => Ok(document),
+        _ => Err(session.failure(ErrorKind::Syntax)),
+    }
+}
