@@ -3,6 +3,7 @@
 //! Each subcommand has a file with its `Args` and its `run`. No runtime starts here: our own child processes
 //! are hidden subcommands, and must stay small and single-threaded.
 
+mod check;
 mod hash_password;
 mod serve;
 mod store;
@@ -25,6 +26,8 @@ struct Cli {
 enum Command {
     /// Run the gateway
     Serve(serve::Args),
+    /// List every problem of a configuration, and run nothing
+    Check(check::Args),
     /// Copy the embedded store to a file, while the gateway runs
     Backup(store::BackupArgs),
     /// Move the embedded store of a stopped gateway to PostgreSQL
@@ -39,6 +42,7 @@ pub fn run() -> ExitCode {
     rustls::crypto::ring::default_provider().install_default().ok();
     let exit = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
+        Command::Check(args) => check::run(args),
         Command::Backup(args) => store::back_up(&args),
         Command::MoveStore(args) => store::move_to_postgres(&args),
         Command::HashPassword => hash_password::run(),

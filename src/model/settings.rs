@@ -22,7 +22,7 @@ pub struct Settings {
 }
 
 /// `<limits>`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// Of a request after decompression, and of a payload.
     pub body_bytes: usize,

@@ -2,20 +2,11 @@
 
 use super::{Instruction, required_path};
 use crate::config::element::Element;
+use crate::config::hot_folder::KINDS;
 use crate::config::problem::Code;
 use crate::config::reading::{Key, Kind};
 use crate::model::path::ObjectPath;
 
-/// By element name, which is also the word before `.xml`.
-const KINDS: [(&str, Kind); 7] = [
-    ("job", Kind::Job),
-    ("job_chain", Kind::Chain),
-    ("order", Kind::Order),
-    ("lock", Kind::Lock),
-    ("process_class", Kind::ProcessClass),
-    ("schedule", Kind::Schedule),
-    ("monitor", Kind::Monitor),
-];
 const LONGEST_NAME: usize = 200;
 
 /// A file to be written. Its text is checked when the command runs.

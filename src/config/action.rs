@@ -1,0 +1,15 @@
+//! The one place that maps the child of a `<job>` that says what it does to its reader.
+
+use super::element::Element;
+use crate::model::action::Action;
+use crate::model::params::Params;
+
+/// Reads the action from its element, the `<job>` around it and the job's parameters.
+pub type Reader = fn(&Element<'_>, &Element<'_>, &Params) -> Option<Action>;
+
+/// By element name. Only the first such child of a job is passed to its reader; a reader that takes several,
+/// as `<extract>` does, finds them in the job, and is listed in [`REPEATABLE`].
+pub const READERS: &[(&str, Reader)] =
+    &[("set", |element, _, _| Some(Action::Set(super::data::set::read(element))))];
+
+pub const REPEATABLE: &[&str] = &["extract"];
