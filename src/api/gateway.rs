@@ -4,10 +4,11 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 
 use super::credentials::Credentials;
-use crate::engine::Engine;
+use crate::config::Live;
+use crate::engine::{self, Engine};
 
 /// A handle; clones share one gateway.
 #[derive(Clone)]
@@ -15,7 +16,10 @@ pub struct Gateway(Arc<Shared>);
 
 pub struct Shared {
     pub engine: Engine,
+    pub config: Arc<Live>,
     pub credentials: Credentials,
+    /// Held while the engine takes new definitions, so that older ones never follow newer.
+    reloading: Mutex<()>,
     shutdown: watch::Sender<Option<Shutdown>>,
 }
 
@@ -28,12 +32,46 @@ pub struct Shutdown {
 }
 
 impl Gateway {
-    pub fn new(engine: Engine) -> Self {
+    pub fn new(engine: Engine, config: Arc<Live>) -> Self {
         Self(Arc::new(Shared {
             engine,
+            config,
             credentials: Credentials::default(),
+            reloading: Mutex::new(()),
             shutdown: watch::Sender::new(None),
         }))
+    }
+
+    /// Reads the files that have changed, and returns when the engine has what they define.
+    pub async fn rescan(&self) -> Result<(), engine::Error> {
+        let gateway = self.clone();
+        // A task of its own, so that a caller who hangs up does not leave a reload half done.
+        let rescanning = tokio::spawn(async move {
+            tokio::task::block_in_place(|| gateway.config.rescan());
+            gateway.adopt_configuration().await
+        });
+        rescanning.await.unwrap_or(Err(engine::Error::Unavailable))
+    }
+
+    /// Passes each new configuration to the engine, for as long as the process runs.
+    pub async fn follow_configuration(self) {
+        let mut changes = self.config.subscribe();
+        changes.mark_changed();
+        while changes.changed().await.is_ok() {
+            if let Err(error) = self.adopt_configuration().await {
+                tracing::error!(%error, "the changed configuration is not fully in force");
+            }
+        }
+    }
+
+    async fn adopt_configuration(&self) -> Result<(), engine::Error> {
+        let _reloading = self.reloading.lock().await;
+        let definitions = self.config.current().definitions.clone();
+        if !Arc::ptr_eq(&definitions, &self.engine.definitions()) {
+            self.engine.reload(definitions).await?;
+            tracing::info!("the changed configuration is in force");
+        }
+        Ok(())
     }
 
     /// Returns at once, and calls in flight are still answered. A later request replaces an earlier one.
