@@ -62,8 +62,12 @@ impl Output {
         }
         self.xml.push('>');
         match value {
-            Val::Arr(items) => items.iter().try_for_each(|item| self.element(&Name::of("item"), item, false))?,
-            Val::Obj(members) => members.iter().try_for_each(|(key, value)| self.member(&text_of(key), value))?,
+            Val::Arr(items) => {
+                items.iter().try_for_each(|item| self.element(&Name::of("item"), item, false))?
+            }
+            Val::Obj(members) => {
+                members.iter().try_for_each(|(key, value)| self.member(&text_of(key), value))?
+            }
             _ if is_escaped => self.xml.push_str(&xml::escape(&backslashed(&text))),
             _ => self.xml.push_str(&xml::escape(&text)),
         }

@@ -41,7 +41,10 @@ impl Serialize for Written<'_> {
     }
 }
 
-fn bounded(limit: usize, write: impl FnOnce(&mut Bounded) -> serde_json::Result<()>) -> Result<String, Error> {
+fn bounded(
+    limit: usize,
+    write: impl FnOnce(&mut Bounded) -> serde_json::Result<()>,
+) -> Result<String, Error> {
     let mut output = Bounded { bytes: Vec::new(), limit };
     write(&mut output).map_err(|error| if error.is_io() { Error::Size(limit) } else { syntax(error) })?;
     String::from_utf8(output.bytes).map_err(|_| Error::Encoding)

@@ -45,13 +45,15 @@ pub(super) async fn ask(
     input: &Input,
     bounds: Bounds,
 ) -> Result<Vec<Match>, Error> {
-    let request = Request { language, expression: expression.into(), media_type: input.media_type().into(), bounds };
+    let request =
+        Request { language, expression: expression.into(), media_type: input.media_type().into(), bounds };
     let mut message = serde_json::to_vec(&request).map_err(Error::new)?;
     message.push(b'\n');
-    offload(input.len(), || input.text().map(|text| message.extend_from_slice(text.as_bytes())))?;
+    offload(input.size(), || input.text().map(|text| message.extend_from_slice(text.as_bytes())))?;
 
     // This name still leads to the running program after an upgrade has replaced its file.
-    let program = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
+    let program =
+        if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
     let mut command = Command::new(program.map_err(Error::new)?);
     // The allocator's first reservation would otherwise be larger than the limit.
     command.arg("evaluate").env("MIMALLOC_ARENA_RESERVE", "64MiB").env("RUST_BACKTRACE", "0");
@@ -70,7 +72,9 @@ pub fn serve_parent() -> io::Result<()> {
 
     // The limit on processor time ends a runaway whose parent has died.
     let (memory, seconds) = (memory_for(document.len()) as u64, bounds.time.as_secs() + 2);
-    for (resource, most) in [(Resource::RLIMIT_CORE, 0), (Resource::RLIMIT_DATA, memory), (Resource::RLIMIT_CPU, seconds)] {
+    for (resource, most) in
+        [(Resource::RLIMIT_CORE, 0), (Resource::RLIMIT_DATA, memory), (Resource::RLIMIT_CPU, seconds)]
+    {
         let (_, allowed) = nix::sys::resource::getrlimit(resource)?;
         setrlimit(resource, most.min(allowed), most.min(allowed))?;
     }
@@ -99,7 +103,8 @@ pub(super) async fn exchange(
         // A child that ends without reading it all says why in its status.
         stdin?.write_all(input).await.ok()
     };
-    let all = async { tokio::join!(write, read(stdout, limit + 1), read(stderr, LONGEST_COMPLAINT), child.wait()) };
+    let all =
+        async { tokio::join!(write, read(stdout, limit + 1), read(stderr, LONGEST_COMPLAINT), child.wait()) };
     let Ok((_, output, complaint, status)) = tokio::time::timeout(time, all).await else {
         return Err(Error::new(format_args!("the expression ran for more than {} s", time.as_secs_f64())));
     };

@@ -36,23 +36,34 @@ impl Input {
     }
 
     pub fn xml(&self, bounds: Bounds) -> Result<&xml::Document, Error> {
-        form(&self.xml, || {
-            let limits = |depth| xml::Limits { depth, ..xml::Limits::default() };
-            if self.is_xml() {
-                return Ok(xml::Document::parse_str(self.text()?.trim_start(), &limits(bounds.depth))?);
-            }
-            let text = self.json(bounds)?.to_xml(bounds.bytes.saturating_mul(XML_GROWTH))?;
-            // The innermost value is an element too.
-            Ok(xml::Document::parse_str(&text, &limits(bounds.depth + 1))?)
-        })
+        form(&self.xml, || self.parse_xml(bounds))
+    }
+
+    pub fn into_xml(mut self, bounds: Bounds) -> Result<xml::Document, Error> {
+        self.xml.take().unwrap_or_else(|| self.parse_xml(bounds))
     }
 
     pub fn json(&self, bounds: Bounds) -> Result<&Json, Error> {
-        form(&self.json, || Ok(Json::parse(&self.json_text(bounds)?, self.json_depth(bounds))?))
+        form(&self.json, || Ok(Json::parse(&self.unchecked_json(bounds)?, self.json_depth(bounds))?))
     }
 
-    /// Not yet checked, unless it was converted from XML.
     pub fn json_text(&self, bounds: Bounds) -> Result<Cow<'_, str>, Error> {
+        let text = self.unchecked_json(bounds)?;
+        json::check(&text, self.json_depth(bounds))?;
+        Ok(text)
+    }
+
+    fn parse_xml(&self, bounds: Bounds) -> Result<xml::Document, Error> {
+        let limits = |depth| xml::Limits { depth, ..xml::Limits::default() };
+        if self.is_xml() {
+            return Ok(xml::Document::parse_str(self.text()?.trim_start(), &limits(bounds.depth))?);
+        }
+        let text = self.json(bounds)?.to_xml(bounds.bytes.saturating_mul(XML_GROWTH))?;
+        // The innermost value is an element too.
+        Ok(xml::Document::parse_str(&text, &limits(bounds.depth + 1))?)
+    }
+
+    fn unchecked_json(&self, bounds: Bounds) -> Result<Cow<'_, str>, Error> {
         if self.is_xml() {
             return Ok(json::from_xml(self.xml(bounds)?.root())?.into());
         }
@@ -71,7 +82,7 @@ impl Input {
     pub(super) fn for_script(&self, bounds: Bounds) -> Result<Cow<'_, str>, Error> {
         let text = self.text()?;
         if self.is_xml() {
-            return self.json_text(bounds);
+            return self.unchecked_json(bounds);
         }
         match json::check(text, bounds.depth) {
             Ok(()) => Ok(text.into()),
@@ -86,7 +97,7 @@ impl Input {
         form(&self.value, || Ok(self.json(bounds)?.to_value()?))
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.bytes.len()
     }
 

@@ -37,7 +37,8 @@ fn ends_outside_strings_and_comments(code: &str) -> bool {
 
 impl Instructions {
     fn add(&mut self, instruction: &str) -> Result<(), Error> {
-        let (options, target) = instruction.split_once('>').map_or((instruction, None), |(a, b)| (a, Some(b)));
+        let (options, target) =
+            instruction.split_once('>').map_or((instruction, None), |(a, b)| (a, Some(b)));
         match options.trim() {
             "-r" | "--raw-output" => self.raw = true,
             "" if target.is_some() => {}
@@ -50,7 +51,8 @@ impl Instructions {
         }
         let Some(target) = target else { return Ok(()) };
         let file = target.strip_prefix('>').unwrap_or(target).trim();
-        let unquoted = ['"', '\''].into_iter().find_map(|quote| file.strip_prefix(quote)?.strip_suffix(quote));
+        let unquoted =
+            ['"', '\''].into_iter().find_map(|quote| file.strip_prefix(quote)?.strip_suffix(quote));
         let file = unquoted.unwrap_or(file).to_owned();
         if file.is_empty() || self.redirect.is_some() {
             return Err(Error::new("name one file after `>` or `>>`"));

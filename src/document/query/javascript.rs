@@ -30,7 +30,7 @@ pub fn check(script: &str) -> Result<(), Error> {
 
 pub fn run(script: &str, input: &Input, bounds: Bounds, found: &mut Collector) -> Result<(), Error> {
     let (text, payload) = (input.text()?, input.for_script(bounds)?);
-    let runtime = Runtime::new(child::memory_for(input.len()) / 2).map_err(Error::new)?;
+    let runtime = Runtime::new(child::memory_for(input.size()) / 2).map_err(Error::new)?;
     let result = runtime.run(bounds.time, &Arc::default(), |context| {
         let read: Function<'_> = context.eval(READ)?;
         let write: Function<'_> = context.eval(WRITE)?;

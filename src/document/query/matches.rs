@@ -15,7 +15,10 @@ pub enum Match {
     /// On one line.
     Json(String),
     /// `text` is set if the element holds no elements.
-    Element { xml: String, text: Option<String> },
+    Element {
+        xml: String,
+        text: Option<String>,
+    },
 }
 
 /// A match, ready to be a payload.
@@ -36,7 +39,9 @@ impl Match {
     /// As text, with JSON indented where that does not make it unreasonably large.
     pub fn into_pretty_text(self, depth: usize) -> String {
         match self {
-            Self::Json(text) if text.starts_with(['[', '{']) => json::pretty(text.as_bytes(), depth).unwrap_or(text),
+            Self::Json(text) if text.starts_with(['[', '{']) => {
+                json::pretty(text.as_bytes(), depth).unwrap_or(text)
+            }
             other => other.into_text(),
         }
     }
@@ -55,6 +60,13 @@ impl Match {
         Document { media_type, bytes: text.into_bytes() }
     }
 
+    pub fn to_json(&self) -> String {
+        match self {
+            Self::Json(json) => json.clone(),
+            other => serde_json::Value::from(other.clone().into_text()).to_string(),
+        }
+    }
+
     /// The items, if it is a JSON array.
     pub fn items(&self, depth: usize) -> Option<Vec<Self>> {
         let Self::Json(text) = self else { return None };
@@ -69,7 +81,7 @@ impl Match {
         }
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         let (Self::Text(text) | Self::Json(text) | Self::Element { xml: text, .. }) = self;
         text.len()
     }

@@ -128,10 +128,14 @@ impl Query {
                 (expression, instructions) = instructions::split(text)?;
                 jq::Program::compile(expression)
             })?),
-            Language::JsonPath => Program::JsonPath(on_large_stack(text, || jsonpath::Program::compile(text))?),
+            Language::JsonPath => {
+                Program::JsonPath(on_large_stack(text, || jsonpath::Program::compile(text))?)
+            }
             Language::XPath => Program::XPath(xml::XPath::compile(text, namespaces)?),
             Language::XQuery => Program::XQuery(xml::XQuery::compile(text, namespaces, sandbox)?),
-            Language::JavaScript => on_large_stack(text, || javascript::check(text).map(|()| Program::JavaScript))?,
+            Language::JavaScript => {
+                on_large_stack(text, || javascript::check(text).map(|()| Program::JavaScript))?
+            }
             Language::Groovy => Program::Groovy,
         };
         Ok(Self(Arc::new(Compiled { language, expression: expression.to_owned(), instructions, program })))
@@ -151,10 +155,10 @@ impl Query {
     }
 
     pub async fn matches(&self, input: &Input, bounds: Bounds) -> Result<Vec<Match>, Error> {
-        let work = self.growth().map(|growth| growth.saturating_mul(input.len()));
+        let work = self.growth().map(|growth| growth.saturating_mul(input.size()));
         let is_affordable = work.is_some_and(|work| work <= bounds.bytes.saturating_mul(2));
         match self.0.program {
-            Program::XPath(_) | Program::XQuery(_) => offload(input.len(), || self.run_here(input, bounds)),
+            Program::XPath(_) | Program::XQuery(_) => offload(input.size(), || self.run_here(input, bounds)),
             Program::Groovy => groovy::run(&self.0.expression, input, bounds).await,
             _ if is_affordable => offload(work.unwrap_or_default(), || self.run_here(input, bounds)),
             _ => child::ask(self.language(), &self.0.expression, input, bounds).await,
@@ -200,7 +204,10 @@ impl Query {
                 value => found.push(Match::Text(value.into_string()))?,
             },
             Program::XQuery(query) => {
-                query.run(input.xml(bounds)?, &[])?.into_iter().try_for_each(|item| found.push(item.into()))?;
+                query
+                    .run(input.xml(bounds)?, &[])?
+                    .into_iter()
+                    .try_for_each(|item| found.push(item.into()))?;
             }
             Program::JavaScript => javascript::run(&self.0.expression, input, bounds, &mut found)?,
             Program::Groovy => return Err(Error::new("Groovy runs only in its own process")),
@@ -215,7 +222,10 @@ impl fmt::Debug for Query {
     }
 }
 
-fn on_large_stack<T: Send>(text: &str, compile: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+fn on_large_stack<T: Send>(
+    text: &str,
+    compile: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
     if text.len() > LONGEST_EXPRESSION {
         return Err(Error::new(format_args!("the expression is longer than {LONGEST_EXPRESSION} bytes")));
     }

@@ -6,6 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::IgnoredAny;
 
 use super::{Filled, Value};
+use crate::document::json::{backslashed, xml_forbids};
+use crate::document::xml;
 use crate::model::task::Failure;
 
 const URL_PART: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -73,7 +75,7 @@ impl<'t> Writer<'t> {
     pub fn value(&mut self, name: &'t str, value: &Value<'_>, around: Surroundings) -> Result<(), Failure> {
         let text = &*value.text;
         let spelling = match self.landing {
-            Landing::Json if around.json_string => json_string_content(text).into(),
+            Landing::Json if around.json_string => backslashed(text).into(),
             Landing::Xml if value.from_order || value.secret => xml_text(name, text, around.cdata)?.into(),
             _ if !value.from_order => text.into(),
             Landing::Text | Landing::Xml => text.into(),
@@ -125,11 +127,6 @@ impl<'t> Writer<'t> {
     }
 }
 
-fn json_string_content(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
-}
-
 fn json_value(text: &str) -> Cow<'_, str> {
     match serde_json::from_str::<IgnoredAny>(text) {
         Ok(_) => text.into(),
@@ -138,19 +135,12 @@ fn json_value(text: &str) -> Cow<'_, str> {
 }
 
 fn xml_text(name: &str, text: &str, in_cdata: bool) -> Result<String, Failure> {
-    let is_forbidden =
-        |c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}');
-    if let Some(character) = text.chars().find(|character| is_forbidden(*character)) {
+    if let Some(character) = text.chars().find(|character| xml_forbids(*character)) {
         return Err(refused(name, format_args!("XML cannot hold U+{:04X}", u32::from(character))));
     }
-    if in_cdata {
-        // A `]` or `>` could join its neighbours to end the section.
-        let starts_badly = text.starts_with([']', '>']).then_some("]]><![CDATA[").unwrap_or_default();
-        let ends_badly = text.ends_with(']').then_some("]]><![CDATA[").unwrap_or_default();
-        return Ok(format!("{starts_badly}{}{ends_badly}", text.replace("]]>", "]]]]><![CDATA[>")));
-    }
-    // A parser would turn these into spaces in an attribute.
-    Ok(quick_xml::escape::escape(text).replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;"))
+    let escaped = xml::escape(text).into_owned();
+    // Inside a section, the value could join its neighbours to end that.
+    Ok(if in_cdata { format!("]]>{escaped}<![CDATA[") } else { escaped })
 }
 
 fn file_name(text: &str) -> String {

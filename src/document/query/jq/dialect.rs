@@ -26,7 +26,9 @@ fn adapted(term: Tree<'_>) -> Tree<'_> {
         BinaryOp::Update => update(left, right),
         BinaryOp::Assign => with_operand(right, update(left, operand)),
         BinaryOp::UpdateAlt => with_operand(right, update(left, binary(Term::Id, BinaryOp::Alt, operand))),
-        BinaryOp::UpdateMath(operator) => with_operand(right, update(left, arithmetic(Term::Id, operator, operand))),
+        BinaryOp::UpdateMath(operator) => {
+            with_operand(right, update(left, arithmetic(Term::Id, operator, operand)))
+        }
         operator => binary(left, operator, right),
     }
 }
@@ -37,7 +39,8 @@ fn arithmetic<'s>(left: Tree<'s>, operator: Math, right: Tree<'s>) -> Tree<'s> {
 }
 
 fn update<'s>(paths: Tree<'s>, change: Tree<'s>) -> Tree<'s> {
-    let room = Term::Call("_make_room", vec![Term::Arr(Some(Box::new(Term::Call("path", vec![paths.clone()]))))]);
+    let room =
+        Term::Call("_make_room", vec![Term::Arr(Some(Box::new(Term::Call("path", vec![paths.clone()]))))]);
     binary(room, BinaryOp::Pipe(None), binary(paths, BinaryOp::Update, change))
 }
 
@@ -59,24 +62,34 @@ pub fn visit<'s>(term: &mut Tree<'s>, each: &mut impl FnMut(&mut Tree<'s>)) {
 
 fn inner_terms<'t, 's>(term: &'t mut Tree<'s>) -> Vec<&'t mut Tree<'s>> {
     match term {
-        Term::Id | Term::Recurse | Term::Num(_) | Term::Break(_) | Term::Var(_) | Term::Arr(None) => Vec::new(),
+        Term::Id | Term::Recurse | Term::Num(_) | Term::Break(_) | Term::Var(_) | Term::Arr(None) => {
+            Vec::new()
+        }
         Term::Arr(Some(inner)) | Term::Neg(inner) | Term::Label(_, inner) => vec![inner],
         Term::Str(_, parts) => parts.iter_mut().filter_map(interpolated).collect(),
-        Term::Obj(members) => members.iter_mut().flat_map(|(key, value)| [key].into_iter().chain(value)).collect(),
+        Term::Obj(members) => {
+            members.iter_mut().flat_map(|(key, value)| [key].into_iter().chain(value)).collect()
+        }
         Term::BinOp(left, BinaryOp::Pipe(Some(pattern)), right) => {
             keys(pattern).into_iter().chain([&mut **left, right]).collect()
         }
         Term::BinOp(left, _, right) => vec![left, right],
-        Term::Fold(_, items, pattern, rest) => keys(pattern).into_iter().chain([&mut **items]).chain(rest).collect(),
-        Term::TryCatch(body, handler) => [&mut **body].into_iter().chain(handler.as_deref_mut()).collect(),
-        Term::IfThenElse(branches, otherwise) => {
-            branches.iter_mut().flat_map(|(test, then)| [test, then]).chain(otherwise.as_deref_mut()).collect()
+        Term::Fold(_, items, pattern, rest) => {
+            keys(pattern).into_iter().chain([&mut **items]).chain(rest).collect()
         }
+        Term::TryCatch(body, handler) => [&mut **body].into_iter().chain(handler.as_deref_mut()).collect(),
+        Term::IfThenElse(branches, otherwise) => branches
+            .iter_mut()
+            .flat_map(|(test, then)| [test, then])
+            .chain(otherwise.as_deref_mut())
+            .collect(),
         Term::Def(definitions, body) => {
             definitions.iter_mut().map(|definition| &mut definition.body).chain([&mut **body]).collect()
         }
         Term::Call(_, arguments) => arguments.iter_mut().collect(),
-        Term::Path(start, path) => path.0.iter_mut().flat_map(|(part, _)| indices(part)).chain([&mut **start]).collect(),
+        Term::Path(start, path) => {
+            path.0.iter_mut().flat_map(|(part, _)| indices(part)).chain([&mut **start]).collect()
+        }
     }
 }
 

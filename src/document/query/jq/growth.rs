@@ -106,16 +106,19 @@ fn operation(left: Cost, operator: &BinaryOp<&str>, right: Cost) -> Option<Cost>
         BinaryOp::Pipe(None) => Some(left.then(right)),
         BinaryOp::Comma => Some(Cost { is_single: false, ..both }),
         BinaryOp::Alt => Some(both),
-        BinaryOp::And | BinaryOp::Or | BinaryOp::Cmp(_) | BinaryOp::Math(Math::Add) => both.is_single.then_some(both),
+        BinaryOp::And | BinaryOp::Or | BinaryOp::Cmp(_) | BinaryOp::Math(Math::Add) => {
+            both.is_single.then_some(both)
+        }
         _ => None,
     }
 }
 
 fn call(name: &str, arguments: &[Term<&str>]) -> Option<Cost> {
     match (name, arguments) {
-        ("null" | "true" | "false" | "empty" | "not" | "type" | "length" | "values" | "first" | "last", []) => {
-            Some(UNIT)
-        }
+        (
+            "null" | "true" | "false" | "empty" | "not" | "type" | "length" | "values" | "first" | "last",
+            [],
+        ) => Some(UNIT),
         ("keys" | "keys_unsorted" | "reverse" | "ascii_downcase" | "ascii_upcase", []) => Some(UNIT),
         ("tostring" | "tojson" | "to_entries", []) => Some(Cost { factor: 6, ..UNIT }),
         ("select" | "has" | "startswith" | "endswith", [argument]) => Some(UNIT.beside(single(argument)?)),

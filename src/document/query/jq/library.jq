@@ -57,3 +57,17 @@ def IN(candidates): . as $wanted | any(candidates; . == $wanted);
 def IN(wanted; candidates): any(wanted; IN(candidates));
 def INDEX(rows; key): reduce rows as $row ({}; .[$row | key | tostring] = $row);
 def INDEX(key): INDEX(.[]; key);
+
+def tostream:
+  def events($path):
+    if . >= [] and length > 0 then
+      keys_unsorted as $keys | ($keys[] as $key | .[$key] | events($path + [$key])), [$path + $keys[-1:]]
+    else [$path, .]
+    end;
+  events([]);
+def fromstream(events):
+  foreach events as $event ({};
+    ($event | length == 2) as $is_leaf
+    | (if .is_whole then null else .value end | if $is_leaf then setpath($event[0]; $event[1]) end) as $value
+    | {$value, is_whole: ($event[0] | length == (if $is_leaf then 0 else 1 end))};
+    select(.is_whole).value);

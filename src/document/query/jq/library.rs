@@ -21,7 +21,10 @@ struct Definition {
 /// A definition sees, and hides, those before it.
 static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
     let ours = jaq_core::load::parse(include_str!("library.jq"), |parser| parser.defs());
-    let all = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(ours.expect("library.jq parses"));
+    let all = jaq_core::defs()
+        .chain(jaq_std::defs())
+        .chain(jaq_json::defs())
+        .chain(ours.expect("library.jq parses"));
     all.map(|mut tree| Definition { calls: calls(&mut tree.body), tree }).collect()
 });
 

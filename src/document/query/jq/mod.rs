@@ -40,10 +40,11 @@ impl Program {
         let arena = Arena::default();
         let modules = Loader::new(definitions).load(&arena, File { code: MAIN, path: () });
         let modules = modules.map_err(|errors| Error::new(format_args!("{errors:?}")))?;
-        let filter = Compiler::default().with_funs(library::natives()).compile(modules).map_err(|errors| {
-            let names = errors.into_iter().flat_map(|(_, errors)| errors).map(undefined);
-            Error::new(names.collect::<Vec<_>>().join("; "))
-        })?;
+        let filter =
+            Compiler::default().with_funs(library::natives()).compile(modules).map_err(|errors| {
+                let names = errors.into_iter().flat_map(|(_, errors)| errors).map(undefined);
+                Error::new(names.collect::<Vec<_>>().join("; "))
+            })?;
         Ok(Self { filter, growth })
     }
 
@@ -55,7 +56,11 @@ impl Program {
                 Err(Ok(error)) => return Err(failure(&error.into_val())),
                 Err(Err(halt)) => {
                     let is_error = halt.get_halt().ok() != Some(0);
-                    return if is_error { Err(Error::new("the expression halted with an error")) } else { Ok(()) };
+                    return if is_error {
+                        Err(Error::new("the expression halted with an error"))
+                    } else {
+                        Ok(())
+                    };
                 }
             }
         }
@@ -64,9 +69,9 @@ impl Program {
 }
 
 fn parse(code: &str) -> Result<Term<&str>, Error> {
-    let tokens = Lexer::new(code).lex().map_err(|errors| {
-        expected(errors.first().map(|(wanted, rest)| (wanted.as_str(), *rest)))
-    })?;
+    let tokens = Lexer::new(code)
+        .lex()
+        .map_err(|errors| expected(errors.first().map(|(wanted, rest)| (wanted.as_str(), *rest))))?;
     Parser::new(&tokens).parse(Parser::term).map_err(|errors| {
         expected(errors.first().map(|(wanted, token)| (wanted.as_str(), token.map_or("", |token| token.0))))
     })
