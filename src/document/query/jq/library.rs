@@ -59,7 +59,7 @@ pub fn natives() -> impl Iterator<Item = Fun<Data>> {
         ("_make_room", v(1), |call| unary(call, make_room)),
     ];
     let theirs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    theirs.filter(|(name, ..)| *name != "env").chain(ours.map(native::run))
+    theirs.filter(|(name, ..)| *name != "env").chain(ours.map(native::run::<Data>))
 }
 
 fn whole(value: Val) -> Val {
