@@ -5,6 +5,7 @@
 
 mod check;
 mod hash_password;
+mod query;
 mod serve;
 mod store;
 
@@ -28,6 +29,10 @@ enum Command {
     Serve(serve::Args),
     /// List every problem of a configuration, and run nothing
     Check(check::Args),
+    /// Try an expression as a step would
+    Query(Box<query::Args>),
+    #[command(hide = true)]
+    Evaluate,
     /// Copy the embedded store to a file, while the gateway runs
     Backup(store::BackupArgs),
     /// Move the embedded store of a stopped gateway to PostgreSQL
@@ -43,6 +48,8 @@ pub fn run() -> ExitCode {
     let exit = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
+        Command::Query(args) => query::run(&args),
+        Command::Evaluate => query::evaluate(),
         Command::Backup(args) => store::back_up(&args),
         Command::MoveStore(args) => store::move_to_postgres(&args),
         Command::HashPassword => hash_password::run(),

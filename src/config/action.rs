@@ -1,5 +1,6 @@
 //! The one place that maps the child of a `<job>` that says what it does to its reader.
 
+use super::data;
 use super::element::Element;
 use crate::model::action::Action;
 use crate::model::params::Params;
@@ -9,7 +10,11 @@ pub type Reader = fn(&Element<'_>, &Element<'_>, &Params) -> Option<Action>;
 
 /// By element name. Only the first such child of a job is passed to its reader; a reader that takes several,
 /// as `<extract>` does, finds them in the job, and is listed in [`REPEATABLE`].
-pub const READERS: &[(&str, Reader)] =
-    &[("set", |element, _, _| Some(Action::Set(super::data::set::read(element))))];
+pub const READERS: &[(&str, Reader)] = &[
+    ("set", |element, _, _| Some(Action::Set(data::set::read(element)))),
+    ("extract", |_, job, _| Some(Action::Extract(data::extract::read_all(job)))),
+    ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),
+    ("transform", |element, _, _| data::transform::read(element).map(Action::Transform)),
+];
 
 pub const REPEATABLE: &[&str] = &["extract"];

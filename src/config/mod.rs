@@ -6,9 +6,7 @@ mod assemble;
 mod chain;
 pub mod commands;
 mod context;
-mod data {
-    pub mod set;
-}
+mod data;
 mod element;
 mod files;
 mod hot_folder;
@@ -25,6 +23,7 @@ pub mod run_time;
 mod source;
 mod spooler;
 mod stamp;
+mod stylesheet;
 mod template;
 mod values;
 pub mod variables;

@@ -1,6 +1,9 @@
 //! XML and JSON: reading, writing, converting, querying and transforming.
 
+pub mod javascript;
+pub mod json;
 mod offload;
+pub mod query;
 mod sandbox;
 pub mod xml;
 

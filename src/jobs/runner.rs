@@ -39,6 +39,9 @@ impl Runner {
     /// The action alone, without the job's monitors.
     pub fn perform<'a>(&'a self, action: &'a Action, step: &'a Step<'_>) -> Work<'a> {
         match action {
+            Action::Extract(extracts) => work::interruptible(step, super::extract::run(extracts, step)),
+            Action::Convert(to) => work::done(super::convert::run(*to, step)),
+            Action::Transform(transform) => work::done(super::transform::run(transform, step)),
             Action::Set(set) => work::done(super::set::run(set, step)),
             Action::Forward | Action::Callback => work::interruptible(step, async { Outcome::default() }),
         }

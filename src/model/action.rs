@@ -1,6 +1,8 @@
 //! What a job does.
 
+use super::extract::Extract;
 use super::set::Set;
+use super::transform::{Format, Transform};
 
 /// The built-in job that posts a result through `forward_xslt_stylesheet`, or a `<service_request>`.
 pub const FORWARDER: &str = "/scheduler_service_forwarder";
@@ -10,6 +12,9 @@ pub const CALLBACK: &str = "/scheduler_service_callback";
 #[derive(Clone, Debug)]
 pub enum Action {
     Set(Set),
+    Extract(Vec<Extract>),
+    Convert(Format),
+    Transform(Transform),
     Forward,
     Callback,
 }
@@ -18,7 +23,8 @@ impl Action {
     /// It may change something outside the process, so all before it must be committed when it starts.
     pub fn has_effects(&self) -> bool {
         match self {
-            Self::Set(_) => false,
+            Self::Set(_) | Self::Convert(_) | Self::Transform(_) => false,
+            Self::Extract(extracts) => extracts.iter().any(Extract::has_effects),
             _ => true,
         }
     }
@@ -27,7 +33,9 @@ impl Action {
     /// the order's first commit.
     pub fn is_instant(&self) -> bool {
         match self {
-            Self::Set(_) => true,
+            Self::Set(_) | Self::Convert(_) => true,
+            Self::Extract(extracts) => extracts.iter().all(Extract::is_instant),
+            Self::Transform(transform) => transform.stylesheet.is_in_process(),
             _ => false,
         }
     }

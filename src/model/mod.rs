@@ -9,6 +9,7 @@ pub mod condition;
 pub mod contents;
 mod decimal;
 pub mod definitions;
+pub mod extract;
 pub mod family;
 pub mod history;
 pub mod job;
@@ -18,6 +19,7 @@ pub mod order;
 pub mod outcome;
 pub mod params;
 pub mod path;
+mod query;
 pub mod run_time;
 pub mod secrets;
 pub mod service;
@@ -26,6 +28,7 @@ pub mod settings;
 pub mod switches;
 pub mod task;
 pub mod template;
+pub mod transform;
 
 /// Keeps default values out of stored rows.
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -42,7 +42,7 @@ impl Element<'_> {
         }
         let mut namespaces = self.node().namespaces();
         namespaces.retain(|(prefix, _)| !prefix.is_empty());
-        let query = Query::compile_in(language, &text, &namespaces, &self.context().sandbox);
+        let query = Query::compile_in(language, text, &namespaces, &self.context().sandbox);
         query.map_err(|error| self.bad_value(name, error)).ok()
     }
 }
