@@ -64,6 +64,7 @@
   <xsl:template match="sos:showOrder | showOrder">
     <show_order job_chain="{$jobchain}" what="payload">
       <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="hide-logs"><xsl:with-param name="what" select="'payload'"/></xsl:call-template>
     </show_order>
   </xsl:template>
 
@@ -71,7 +72,14 @@
     <show_history>
       <xsl:copy-of select="@*[not(namespace-uri())]"/>
       <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="hide-logs"><xsl:with-param name="what" select="''"/></xsl:call-template>
     </show_history>
+  </xsl:template>
+
+  <!-- Logs are for operators, so the caller of a bound service does not choose what it is shown. -->
+  <xsl:template name="hide-logs">
+    <xsl:param name="what"/>
+    <xsl:if test="$jobchain"><xsl:attribute name="what"><xsl:value-of select="$what"/></xsl:attribute></xsl:if>
   </xsl:template>
 
   <!-- A synchronous service hands any other operation to its chain. -->

@@ -113,6 +113,9 @@
         </xsl:for-each>
       </sos:params>
       <sos:xml_payload><xsl:copy-of select="xml_payload/*"/></sos:xml_payload>
+      <xsl:for-each select="data_payload">
+        <sos:payload><xsl:copy-of select="@* | text()"/></sos:payload>
+      </xsl:for-each>
       <!-- An order that a job is sending has no outcome yet. -->
       <xsl:if test="parent::*">
         <sos:status><xsl:value-of select="@status"/></sos:status>
@@ -127,7 +130,12 @@
       <sos:job><xsl:value-of select="@job_name"/></sos:job>
       <sos:state><xsl:value-of select="@state"/></sos:state>
       <sos:started><xsl:value-of select="@start_time"/></sos:started>
-      <xsl:apply-templates select="@end_time | @exit_code | @error_text | log" mode="step"/>
+      <xsl:if test="@end_time">
+        <sos:ended><xsl:value-of select="@end_time"/></sos:ended>
+        <sos:exitCode><xsl:value-of select="@exit_code"/></sos:exitCode>
+      </xsl:if>
+      <xsl:if test="@error_text"><sos:error><xsl:value-of select="@error_text"/></sos:error></xsl:if>
+      <xsl:if test="log"><sos:log><xsl:value-of select="log"/></sos:log></xsl:if>
     </sos:step>
   </xsl:template>
 </xsl:stylesheet>

@@ -1,0 +1,77 @@
+//! The documents that a call passes through, kept for `debug="yes"`.
+
+use std::io;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use dashmap::DashMap;
+use parking_lot::Mutex;
+use tokio::fs;
+use tokio::io::AsyncWriteExt;
+
+use super::exchange::Exchange;
+
+/// The calls of each service since the start, by its name.
+static CALLS: LazyLock<DashMap<String, u64>> = LazyLock::new(DashMap::new);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// What the request stylesheet gets.
+    Request,
+    /// What it makes of that.
+    Command,
+    /// What the response stylesheet gets.
+    Answer,
+    Response,
+}
+
+impl Stage {
+    fn file_name(self) -> &'static str {
+        match self {
+            Self::Request => "service_request.xml",
+            Self::Command => "command.xml",
+            Self::Answer => "answer.xml",
+            Self::Response => "service_response.xml",
+        }
+    }
+}
+
+pub(super) struct Stages(Option<Mutex<Vec<(Stage, String)>>>);
+
+impl Stages {
+    pub fn new(are_kept: bool) -> Self {
+        Self(are_kept.then(Mutex::default))
+    }
+
+    pub fn record(&self, stage: Stage, document: impl FnOnce() -> String) {
+        if let Some(stages) = &self.0 {
+            stages.lock().push((stage, document()));
+        }
+    }
+
+    /// Leaves them in the log folder under JobScheduler's names. A failure here does not fail the call.
+    pub async fn save(&self, exchange: &Exchange<'_>) {
+        let Some(stages) = self.0.as_ref().map(|stages| std::mem::take(&mut *stages.lock())) else { return };
+        let name = &exchange.service.name;
+        let number = *CALLS.entry(name.clone()).and_modify(|calls| *calls += 1).or_insert(1);
+        let folder = exchange.gateway.engine.instance().data_folder.join("logs");
+        let documents = stages.iter().map(|(stage, document)| (stage.file_name(), document.as_bytes()));
+        let mut files = vec![("raw_request.txt", &exchange.call.body[..])];
+        files.extend(documents);
+        for (suffix, content) in files {
+            let file = format!("web_service.{name}.{number}.{suffix}");
+            if let Err(error) = Box::pin(write_private(&folder, &file, content)).await {
+                tracing::warn!(%error, file, "a call's stage cannot be saved");
+            }
+        }
+    }
+}
+
+/// Only for its owner, since it holds the caller's data as it came.
+async fn write_private(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
+    fs::create_dir_all(folder).await?;
+    let mut options = fs::OpenOptions::new();
+    let mut file = options.write(true).create(true).truncate(true).mode(0o600).open(folder.join(name)).await?;
+    file.write_all(content).await?;
+    file.flush().await
+}
