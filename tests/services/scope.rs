@@ -1,0 +1,61 @@
+//! A bound service reaches only its chain and its own orders.
+
+use crate::fixtures::*;
+use crate::support::envelope;
+
+#[tokio::test]
+async fn other_chains_and_jobs_are_out_of_reach() {
+    let server = setup("", "", &chain("payroll", &["work"])).start().await;
+    let bodies = [
+        operation("addOrder", "<jobchain>payroll</jobchain>"),
+        operation("startJob", "<job>work</job>"),
+        operation("modifyJob", "<job>work</job><cmd>stop</cmd>"),
+        operation("showOrder", "<jobChain>payroll</jobChain><order>1</order>"),
+        r#"<show_history job="work"/>"#.to_owned(),
+    ];
+    for path in ["/later", "/now"] {
+        for body in &bodies {
+            assert_fault(&server.post(path, envelope(body)).await, 500, "Client", "only its own orders");
+        }
+        server.post(path, add_order("<jobchain>/Work</jobchain>")).await.expect_status(200);
+    }
+    assert_eq!(orders_in(&server, "payroll").await, 0);
+}
+
+#[tokio::test]
+async fn orders_that_came_another_way_can_be_neither_seen_nor_replaced_nor_cancelled() {
+    let server = start().await;
+    server.command(r#"<add_order job_chain="work" id="theirs" at="now+3600"/>"#).await;
+    server.post("/later", add_order("<id>sibling</id><at>now+3600</at>")).await.expect_status(200);
+    for id in ["theirs", "sibling"] {
+        let query = envelope(&format!(r#"<show_history order="{id}"/>"#));
+        assert_fault(&server.post("/now", query).await, 500, "Client", "no order");
+        assert_fault(&server.post("/now", add_order(&format!("<id>{id}</id>"))).await, 500, "Client", "in use");
+        let path = format!("/now/orders/{id}");
+        server.get(&path).await.expect_status(404);
+        crate::support::send(server.request(http::Method::DELETE, &path)).await.expect_status(404);
+        assert_eq!(server.history(id).await.xpath("//order/@status"), "queued");
+    }
+}
+
+#[tokio::test]
+async fn a_caller_cannot_set_what_the_configuration_sets() {
+    let server = start().await;
+    for name in ["target-folder", "TARGET_FOLDER", "Scheduler_file_path", "order.id", "env.HOME", "work/city"] {
+        assert_fault(&server.post("/later", add_order(&param(name, "x"))).await, 500, "Client", name);
+        let json = format!(r#"{{"{name}":"x"}}"#);
+        server.post_as("/now", "application/json", json).await.expect_status(400).expect_text(name);
+    }
+    assert_eq!(orders_in(&server, "work").await, 0);
+    let overriding = add_order(&format!("<jobchain>work</jobchain>{}", param("target-folder", "x")));
+    server.post("/any", overriding).await.expect_status(200);
+}
+
+#[tokio::test]
+async fn only_the_generic_service_shows_logs() {
+    let server = start().await;
+    let id = server.post("/now", add_order("")).await.order_id();
+    let query = envelope(&format!(r#"<show_history order="{id}" what="log"/>"#));
+    server.post("/any", query.clone()).await.expect_text("a line for the operator");
+    assert!(!server.post("/now", query).await.expect_status(200).text().contains("a line for the operator"));
+}
