@@ -30,7 +30,7 @@ impl Exchange<'_> {
         document.prepend("web_service", &self.service.attributes());
         self.stages.record(Stage::Request, || document.to_xml());
 
-        let output = stylesheet.compiled.transform(&mut document, &self.request_params(stylesheet));
+        let output = stylesheet.transform(&mut document, &self.request_params(stylesheet));
         let output = output.map_err(|error| stylesheet_failed("request", &self.service.url_path, &error))?;
         self.stages.record(Stage::Command, || output.root().map(|root| root.to_xml()).unwrap_or_default());
         output.root().and_then(refusal).map_or(Ok(()), Err)?;

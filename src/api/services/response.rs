@@ -24,7 +24,7 @@ impl Responder<'_> {
         self.stages.record(Stage::Answer, || answer.to_owned());
         let failed = |error| stylesheet_failed("response", &self.service.url_path, &error);
         let mut document = Document::parse_str(answer, &Limits::WIDEST).map_err(failed)?;
-        let output = self.stylesheet.compiled.transform(&mut document, &self.params()).map_err(failed);
+        let output = self.stylesheet.transform(&mut document, &self.params()).map_err(failed);
         let message = output.and_then(|output| {
             self.stages.record(Stage::Response, || output.text().unwrap_or_default());
             self.deliver(output)

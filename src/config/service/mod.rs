@@ -36,7 +36,7 @@ pub fn read(element: &Element<'_>) -> Option<Service> {
         params,
         request: request.unwrap_or_else(|| STOCK_REQUEST.stylesheet().clone()),
         response: response.unwrap_or_else(|| STOCK_RESPONSE.stylesheet().clone()),
-        forward,
+        forward_stylesheet: forward,
         timeout: timeout(element),
         max_queued: max_queued.or(is_synchronous.then_some(DEFAULT_MAX_WAITING)),
         debug: element.boolean("debug").unwrap_or(false),

@@ -24,7 +24,7 @@ pub struct Service {
     pub params: Params,
     pub request: ServiceStylesheet,
     pub response: ServiceStylesheet,
-    pub forward: Option<ServiceStylesheet>,
+    pub forward_stylesheet: Option<ServiceStylesheet>,
     /// The longest that a caller is kept waiting.
     pub timeout: Duration,
     /// The most orders that have not begun.
@@ -65,7 +65,7 @@ impl Service {
     }
 
     pub fn forwards(&self) -> bool {
-        self.forward.is_some()
+        self.forward_stylesheet.is_some()
     }
 
     /// A request stylesheet of its own may check or rename what comes in, so nothing gets past that one.
@@ -86,7 +86,7 @@ impl Service {
             ("job_chain", self.chain().filter(|_| self.is_synchronous()).map(ObjectPath::as_str)),
             ("request_xslt_stylesheet", self.request.path.as_deref()),
             ("response_xslt_stylesheet", self.response.path.as_deref()),
-            ("forward_xslt_stylesheet", self.forward.as_ref().and_then(|forward| forward.path.as_deref())),
+            ("forward_xslt_stylesheet", self.forward_stylesheet.as_ref().and_then(|forward| forward.path.as_deref())),
             ("debug", self.debug.then_some("yes")),
         ];
         attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()

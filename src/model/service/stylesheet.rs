@@ -1,5 +1,6 @@
 //! The stylesheets that a service names, and the two that are compiled into the program.
 
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use crate::document::xml::Stylesheet;
@@ -10,6 +11,14 @@ pub struct ServiceStylesheet {
     /// As the configuration writes it.
     pub path: Option<String>,
     pub is_stock: bool,
+}
+
+impl Deref for ServiceStylesheet {
+    type Target = Stylesheet;
+
+    fn deref(&self) -> &Stylesheet {
+        &self.compiled
+    }
 }
 
 #[derive(Debug)]
