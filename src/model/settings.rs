@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::document::xml;
+
 use super::access::Access;
 use super::listener::Listeners;
 
@@ -41,6 +43,13 @@ pub struct Limits {
     pub bytes_in_flight: usize,
     /// Open at once, on all listeners.
     pub connections: usize,
+}
+
+impl Limits {
+    /// For XML that a caller wrote.
+    pub fn xml(&self) -> xml::Limits {
+        xml::Limits { depth: self.depth, ..xml::Limits::default() }
+    }
 }
 
 impl Default for Limits {

@@ -1,7 +1,6 @@
 //! Finds the stylesheet that a service or one of its jobs names: a file, or else a stock one.
 
 use std::fs;
-use std::sync::Arc;
 
 use crate::config::{Code, Element};
 use crate::model::service::stylesheet::{STOCK_REQUEST, STOCK_RESPONSE, ServiceStylesheet};
@@ -27,5 +26,5 @@ pub(super) fn load(element: &Element<'_>, written: &str) -> Option<ServiceStyles
         element.error(Code::Missing, format!("there is no stylesheet `{written}`; create it, or correct the path"));
         return None;
     };
-    Some(ServiceStylesheet { compiled: Arc::new(element.compile_stylesheet(&file)?), path, is_stock: false })
+    Some(ServiceStylesheet { compiled: element.compile_stylesheet(&file)?, path, is_stock: false })
 }
