@@ -13,6 +13,7 @@ use super::objects::{Entry, Object, Part};
 use super::problem::{Code, Problem, Problems, nearest};
 use super::reading::{Key, Kind, Reference};
 use super::{chain, resources};
+use crate::model::command::NewOrder;
 use crate::model::definitions::{Definitions, ProcessClass, Source};
 use crate::model::job::{Job, Monitor};
 use crate::model::path::ObjectPath;
@@ -58,7 +59,7 @@ pub(super) fn assemble<'p>(
     settings: &Settings,
     context: &Arc<Context>,
 ) -> Configuration {
-    let mut assembly = Assembly { entries: BTreeMap::new(), problems: other_problems.to_vec() };
+    let mut assembly = Assembly { entries: BTreeMap::new(), references: Vec::new(), problems: other_problems.to_vec() };
     parts.for_each(|part| assembly.add(part));
 
     let mut definitions = predefined(settings, context);
@@ -95,17 +96,19 @@ fn predefined(settings: &Settings, context: &Context) -> Definitions {
 
 struct Assembly<'p> {
     entries: BTreeMap<&'p Key, &'p Entry>,
+    references: Vec<&'p Reference>,
     problems: Vec<Problem>,
 }
 
 impl<'p> Assembly<'p> {
     fn add(&mut self, part: &'p Part) {
         self.problems.extend_from_slice(&part.problems);
+        self.references.extend(&part.references);
         for (key, entry) in &part.objects.entries {
+            self.references.extend(&entry.references);
             let first = *self.entries.entry(key).or_insert(entry);
             if !std::ptr::eq(first, entry) {
-                let cause = format!("{key} is already defined in {}:{}", first.file.display(), first.line);
-                self.refuse(entry, Code::Conflict, format!("{cause}; rename or remove one"));
+                self.refuse(entry, Code::Conflict, first.is_in_the_way_of(key));
             }
         }
     }
@@ -133,7 +136,10 @@ impl<'p> Assembly<'p> {
                 }
                 definitions.services.insert(service.url_path.clone(), service);
             }
-            Object::Order(order) => definitions.permanent_orders.push(order),
+            Object::Order(order) => {
+ self.check_states(entry, &order, &key.path)?;
+ definitions.permanent_orders.push(order);
+}
             Object::Lock(lock) => drop(definitions.locks.insert(path, lock)),
             Object::ProcessClass(class) => drop(definitions.process_classes.insert(path, class)),
             Object::Notification(notify) => definitions.notify.push(notify),
@@ -165,11 +171,18 @@ impl<'p> Assembly<'p> {
         None
     }
 
+    fn check_states(&mut self, entry: &Entry, order: &NewOrder, path: &ObjectPath) -> Option<()> {
+        let Some(Object::Chain(chain)) = self.object(Kind::Chain, path) else { return Some(()) };
+        let mut states = order.state.iter().chain(&order.end_state);
+        let Some(state) = states.find(|state| !chain.nodes.contains_key(*state)) else { return Some(()) };
+        self.refuse(entry, Code::Missing, format!("job chain `{path}` has no state `{state}`; name one that it has"));
+        None
+    }
+
     /// A missing object stops nothing from loading: work that needs it waits.
     fn check_references(&mut self, configuration: &Configuration) {
         let objects = &configuration.objects;
-        let references = self.entries.values().flat_map(|entry| &entry.references);
-        let unmet = references.filter(|reference| !configuration.has(&reference.to));
+        let unmet = self.references.iter().filter(|reference| !configuration.has(&reference.to));
         for (count, Reference { to, file, line }) in unmet.enumerate() {
             self.problems.push(if objects.contains_key(to) {
                 let text = format!("{to} cannot run, so work that needs it waits; correct its errors");

@@ -53,6 +53,12 @@ impl Live {
                 tracing::warn!("{problem}");
             }
         }
+        let errors = new.problems.iter().filter(|problem| problem.is_error()).count();
+        if errors == 0 {
+            tracing::info!("reloaded the configuration");
+        } else {
+            tracing::warn!(errors, "reloaded the configuration; what has errors keeps its last good version");
+        }
         self.current.send_replace(Arc::new(new));
     }
 }

@@ -49,6 +49,11 @@ impl Entry {
     pub fn broken(file: PathBuf, line: u32) -> Self {
         Self { file, line, object: None, hidden_jobs: Vec::new(), references: Vec::new() }
     }
+
+    pub fn is_in_the_way_of(&self, key: &Key) -> String {
+        let file = self.file.file_name().unwrap_or_default().display();
+        format!("{key} is already defined in {file}:{}; rename or remove one", self.line)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -59,7 +64,7 @@ pub struct Objects {
 }
 
 impl Objects {
-    /// Reads one object. It replaces one of the same name from another file, which is then a base.
+    /// Reads one object. Unless it is a service, it replaces one of the same name from a base.
     pub fn define<'a>(
         &mut self,
         key: Key,
@@ -70,9 +75,10 @@ impl Objects {
         let mut entry =
             Entry::broken(element.reading.file.map(Into::into).unwrap_or_default(), element.line());
         let errors_before = findings.errors.get();
-        if let Some(other) = self.entries.get(&key).filter(|other| other.file == entry.file) {
-            let text = format!("{key} is already defined in line {}; rename or remove one", other.line);
-            element.error(Code::Conflict, text);
+        if let Some(other) = self.entries.get(&key)
+            && (other.file == entry.file || key.kind == Kind::Service)
+        {
+            element.error(Code::Conflict, other.is_in_the_way_of(&key));
         }
 
         findings.object.replace(Some(key.clone()));
@@ -111,6 +117,8 @@ pub struct Part {
     pub objects: Objects,
     pub problems: Vec<Problem>,
     pub inputs: Vec<Stamp>,
+    /// Those made outside any object, as by start-up commands.
+    pub references: Vec<Reference>,
     expired: bool,
 }
 
@@ -122,7 +130,7 @@ impl Part {
             objects.fall_back_on(&previous.objects, findings.errors.get());
         }
         let (problems, inputs) = (findings.problems.into_inner(), findings.inputs.into_inner());
-        (value, Self { objects, problems, inputs, expired: false })
+        (value, Self { objects, problems, inputs, references: findings.references.into_inner(), expired: false })
     }
 
     pub fn is_current(&self) -> bool {

@@ -65,7 +65,7 @@ fn read_param(element: &Element<'_>, values: Values) -> Option<Param> {
         expanded.or(element.raw("value").map(Cow::Borrowed)).unwrap_or_else(|| element.content()).into_owned()
     };
     if secret {
-        element.conceal(&value);
+        element.conceal(element.raw("value").unwrap_or(&value));
     }
     Some(Param { name: name?.to_owned(), value, secret })
 }

@@ -60,7 +60,7 @@ impl Listing {
             }
             if entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink() && path.is_dir()) {
                 self.add_folder(&path, &folder.join(&name), ancestors);
-            } else {
+            } else if entry.file_type().is_ok_and(|kind| kind.is_file() || kind.is_symlink()) {
                 self.add_file(&path, folder, &name);
             }
         }
