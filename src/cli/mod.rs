@@ -8,10 +8,13 @@ mod hash_password;
 mod query;
 mod serve;
 mod store;
+mod watchdog;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::jobs::process::init;
 
 /// An error is printed, and the exit code is 1.
 type Exit = Result<ExitCode, Box<dyn std::error::Error + Send + Sync>>;
@@ -39,6 +42,8 @@ enum Command {
     MoveStore(store::MoveArgs),
     /// Read a password from stdin, and print its hash for `password_hash`
     HashPassword,
+    #[command(hide = true)]
+    Watchdog(watchdog::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -46,6 +51,7 @@ pub fn run() -> ExitCode {
     #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far quicker to build")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let exit = match Cli::parse().command {
+        Command::Serve(_) if init::inherits_orphans() => init::supervise().map_err(Into::into),
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
         Command::Query(args) => query::run(&args),
@@ -53,6 +59,7 @@ pub fn run() -> ExitCode {
         Command::Backup(args) => store::back_up(&args),
         Command::MoveStore(args) => store::move_to_postgres(&args),
         Command::HashPassword => hash_password::run(),
+        Command::Watchdog(args) => watchdog::run(args),
     };
     exit.unwrap_or_else(|error| {
         eprintln!("error: {error}");

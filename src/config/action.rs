@@ -11,6 +11,9 @@ pub type Reader = fn(&Element<'_>, &Element<'_>, &Params) -> Option<Action>;
 /// By element name. Only the first such child of a job is passed to its reader; a reader that takes several,
 /// as `<extract>` does, finds them in the job, and is listed in [`REPEATABLE`].
 pub const READERS: &[(&str, Reader)] = &[
+    ("script", super::script::read),
+    ("process", |element, job, _| super::process::read(element, job)),
+    ("worker", |element, _, _| super::process::read_worker(element)),
     ("set", |element, _, _| Some(Action::Set(data::set::read(element)))),
     ("extract", |_, job, _| Some(Action::Extract(data::extract::read_all(job)))),
     ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),

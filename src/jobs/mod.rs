@@ -1,13 +1,18 @@
 //! One module for each kind of job: given a step, it returns the outcome.
 
 mod convert;
+pub mod durable;
 pub mod extract;
+pub mod file_sink;
 pub mod limits;
 pub mod log;
+pub mod process;
 mod query;
 pub mod runner;
 mod set;
+pub mod shell;
 pub mod step;
 pub mod template;
 mod transform;
 pub mod work;
+pub mod worker;

@@ -4,20 +4,34 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::process::Processes;
+use super::shell::Shell;
 use super::step::{Host, Instance, Step};
 use super::work::{self, Work};
+use super::worker::Workers;
 use crate::model::action::Action;
 use crate::model::definitions::Definitions;
 use crate::model::outcome::Outcome;
 
 pub struct Runner {
+    instance: Instance,
+    processes: Arc<Processes>,
+    shell: Shell,
+    workers: Workers,
     host: OnceLock<Arc<dyn Host>>,
 }
 
 impl Runner {
     /// Returns once no process that an earlier gateway started on this data folder is alive.
-    pub fn start(_instance: &Instance) -> io::Result<Self> {
-        Ok(Self { host: OnceLock::new() })
+    pub fn start(instance: &Instance) -> io::Result<Self> {
+        let processes = Arc::new(Processes::start(&instance.data_folder)?);
+        Ok(Self {
+            instance: instance.clone(),
+            shell: Shell::new(processes.clone()),
+            workers: Workers::new(processes.clone()),
+            processes,
+            host: OnceLock::new(),
+        })
     }
 
     pub fn set_host(&self, host: Arc<dyn Host>) {
@@ -25,11 +39,16 @@ impl Runner {
     }
 
     /// Called with each new set of definitions, the first included, to start and retire warm processes.
-    pub fn prepare(&self, _definitions: &Arc<Definitions>) {}
+    pub fn prepare(&self, definitions: &Arc<Definitions>) {
+        self.shell.prepare(definitions);
+        self.workers.prepare(definitions, &self.instance);
+    }
 
     /// This node's processes are killed at `deadline` unless it is moved again, and none starts after it.
     /// Before the first call there is no deadline.
-    pub fn extend_lease(&self, _deadline: Instant) {}
+    pub fn extend_lease(&self, deadline: Instant) {
+        self.processes.extend_lease(deadline);
+    }
 
     /// Honours the job's `timeout` and the step's signals. When it returns, the step's process has ended.
     pub async fn run(&self, step: &Step<'_>) -> Outcome {
@@ -39,6 +58,10 @@ impl Runner {
     /// The action alone, without the job's monitors.
     pub fn perform<'a>(&'a self, action: &'a Action, step: &'a Step<'_>) -> Work<'a> {
         match action {
+            Action::Program(program) => work::self_supervised(self.shell.run(program, step)),
+            Action::Worker(worker) => work::self_supervised(self.workers.run(worker, step)),
+            // A move cannot be called back, so the step waits for it.
+            Action::FileSink(sink) => work::self_supervised(super::file_sink::run(sink, step)),
             Action::Extract(extracts) => work::interruptible(step, super::extract::run(extracts, step)),
             Action::Convert(to) => work::done(super::convert::run(*to, step)),
             Action::Transform(transform) => work::done(super::transform::run(transform, step)),

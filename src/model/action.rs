@@ -1,6 +1,8 @@
 //! What a job does.
 
 use super::extract::Extract;
+use super::file_orders::FileSink;
+use super::process::{Program, Worker};
 use super::set::Set;
 use super::transform::{Format, Transform};
 
@@ -11,6 +13,9 @@ pub const CALLBACK: &str = "/scheduler_service_callback";
 
 #[derive(Clone, Debug)]
 pub enum Action {
+    Program(Program),
+    Worker(Worker),
+    FileSink(FileSink),
     Set(Set),
     Extract(Vec<Extract>),
     Convert(Format),
@@ -47,6 +52,6 @@ impl Action {
 
     /// It belongs to the default process class unless it or its chain names another.
     pub fn takes_process(&self) -> bool {
-        false
+        matches!(self, Self::Program(_) | Self::Worker(_))
     }
 }

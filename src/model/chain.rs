@@ -1,6 +1,7 @@
 //! A job chain's definition.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -8,6 +9,7 @@ use indexmap::IndexMap;
 use super::command::NewOrder;
 use super::condition::Conditions;
 use super::definitions::Source;
+use super::file_orders::FileOrderSource;
 use super::notify::Notify;
 use super::params::Params;
 use super::path::ObjectPath;
@@ -23,6 +25,7 @@ pub struct Chain {
     pub max_orders: Option<usize>,
     /// By state, in the file's order.
     pub nodes: IndexMap<String, Node>,
+    pub file_sources: Vec<Arc<FileOrderSource>>,
     pub notify: Vec<Notify>,
 }
 
@@ -36,6 +39,7 @@ impl Chain {
             process_class: None,
             max_orders: None,
             nodes: IndexMap::new(),
+            file_sources: Vec::new(),
             notify: Vec::new(),
         }
     }

@@ -44,6 +44,7 @@ pub fn read(element: &Element<'_>, path: ObjectPath) -> Chain {
         element.error(Code::Syntax, "the job chain has no nodes; add a <job_chain_node>");
     }
 
+    chain.file_sources = super::file_orders::read_sources(element, &chain.nodes);
     element.finish();
     chain.source = element.source();
     chain

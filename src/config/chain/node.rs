@@ -1,7 +1,7 @@
 //! One node of a chain.
 
 use super::{States, return_codes};
-use crate::config::{Code, Element, Kind, when};
+use crate::config::{Code, Element, Kind, file_orders, when};
 use crate::model::chain::{Node, OnError, Route, Work};
 
 const JOB_NODE: &str = "job_chain_node";
@@ -20,6 +20,10 @@ pub fn read(element: &Element<'_>, states: &States<'_>, following: &str) -> Node
         CHAIN_NODE => {
             let chain = element.need("job_chain", |element, name| element.reference(name, Kind::Chain));
             working_node(element, chain.map(Work::Chain), states, following)
+        }
+        FILE_SINK => {
+            let job = file_orders::read_sink(element).map(|sink| element.hidden_job(sink));
+            Node { work: job.map_or(Work::End, Work::Job), ..end_node(element) }
         }
         _ => end_node(element),
     }

@@ -1,0 +1,162 @@
+//! The blocking part of a step: its files, its process and what that leaves.
+
+use std::fs;
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use tempfile::TempPath;
+
+use super::results::{self, FirstLine};
+use super::scripts::{self, Scripts};
+use super::variables::{Large, ORDER_DIR};
+use crate::jobs::durable;
+use crate::jobs::log::StepLog;
+use crate::jobs::process::{Launch, Processes, Remote, RunFolder, Stream, c_string};
+use crate::jobs::step::Step;
+use crate::model::outcome::Outcome;
+use crate::model::process::{Detour, Invocation, Program};
+use crate::model::settings::Limits;
+use crate::model::task::Failure;
+
+pub struct Execution {
+    launch: Launch,
+    script: Option<Arc<str>>,
+    large: Vec<Large>,
+    payload: Bytes,
+    order_dir: PathBuf,
+    makes_order_dir: bool,
+    log_file: Option<PathBuf>,
+    log: StepLog,
+    limits: Limits,
+    remote: Remote,
+}
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Its parameters, payload and state text.
+    pub returned: Outcome,
+    /// Why what it left cannot be used.
+    pub problem: Option<Failure>,
+    pub stderr_line: Option<String>,
+}
+
+/// They are removed when this is dropped.
+struct Files {
+    return_values: TempPath,
+    return_payload: TempPath,
+    _inputs: Vec<TempPath>,
+    _script: Option<Arc<TempPath>>,
+}
+
+impl Execution {
+    pub fn new(launch: Launch, large: Vec<Large>, program: &Program, step: &Step<'_>) -> Self {
+        let (script, process) = match &program.invocation {
+            Invocation::Script(script) => (Some(script.text.clone()), None),
+            Invocation::Process(process) => (None, Some(process)),
+            Invocation::Command(_) => (None, None),
+        };
+        Self {
+            launch,
+            large,
+            payload: step.contents.payload.as_ref().map(|payload| payload.bytes.clone()).unwrap_or_default(),
+            order_dir: step.order_dir(),
+            // Only a script's text shows whether it is needed.
+            makes_order_dir: script.is_none() || program.mentions(step.job, ORDER_DIR),
+            script,
+            log_file: process.and_then(|process| process.log_file.clone()),
+            log: step.log.clone(),
+            limits: step.definitions.settings.limits.clone(),
+            remote: Remote::default(),
+        }
+    }
+
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    pub fn run(mut self, processes: &Processes, scripts: &Scripts) -> io::Result<Finished> {
+        let files = self.write_files(processes.folder(), scripts)?;
+        let (child, mut output) = processes.spawn(&self.launch, None, self.remote()).map_err(|error| {
+            let program = Path::new(std::ffi::OsStr::from_bytes(self.launch.arguments[0].as_bytes()));
+            io::Error::other(format!("`{}`: {error}", program.file_name().unwrap_or_default().display()))
+        })?;
+        self.log.set_pid(child.pid());
+        let (mut stdout, mut stderr) = (FirstLine::default(), FirstLine::default());
+        let status = child.wait(&mut output, |stream, bytes| {
+            self.log.append(bytes);
+            if stream == Stream::Stdout { stdout.add(bytes) } else { stderr.add(bytes) }
+        })?;
+        processes.discard(output);
+        self.copy_log_file();
+
+        let secrets = self.log.secrets();
+        let mut returned = Outcome { state_text: stdout.shown(&secrets), ..Outcome::default() };
+        let synced = self.settle_order_dir().map_err(|error| results::unusable("order's folder", error));
+        let collected =
+            results::return_values(&files.return_values, &self.limits, &secrets).and_then(|params| {
+                returned.params = params;
+                returned.payload = results::return_payload(&files.return_payload, &self.limits)?;
+                Ok(())
+            });
+        Ok(Finished {
+            status,
+            returned,
+            problem: synced.and(collected).err(),
+            stderr_line: stderr.shown(&secrets),
+        })
+    }
+
+    fn write_files(&mut self, folder: &RunFolder, scripts: &Scripts) -> io::Result<Files> {
+        let environment = &mut self.launch.environment;
+        let mut give = |variable: &str, file: TempPath| environment.set(variable, &file).map(|()| file);
+        let return_values = give("SCHEDULER_RETURN_VALUES", folder.scratch_file(b"")?)?;
+        let return_payload =
+            give("SCHEDULER_RETURN_PAYLOAD", TempPath::try_from_path(folder.scratch_path())?)?;
+        let mut inputs = vec![give("SCHEDULER_PAYLOAD", folder.scratch_file(&self.payload)?)?];
+        for Large { variable, value, .. } in &self.large {
+            inputs.push(give(&format!("{variable}_FILE"), folder.scratch_file(value.as_bytes())?)?);
+        }
+        let script = self.script_file(folder, scripts)?;
+        if let Some(script) = &script {
+            self.launch.arguments.push(c_string(script.as_os_str().as_bytes())?);
+        }
+        if self.makes_order_dir {
+            fs::create_dir_all(&self.order_dir)?;
+        }
+        Ok(Files { return_values, return_payload, _inputs: inputs, _script: script })
+    }
+
+    fn script_file(&self, folder: &RunFolder, scripts: &Scripts) -> io::Result<Option<Arc<TempPath>>> {
+        let Some(text) = &self.script else { return Ok(None) };
+        let in_shell = self.large.iter().filter(|large| large.detour == Detour::ShellVariable);
+        // The dot keeps final line feeds. All is on the script's first line, so its line numbers stay.
+        let assign = |Large { variable: name, .. }: &Large| {
+            format!("{name}=$(cat \"${name}_FILE\" && echo .) || exit; {name}=${{{name}%.}}; ")
+        };
+        match in_shell.map(assign).collect::<String>().as_str() {
+            "" => scripts.file(text, folder).map(Some),
+            assignments => scripts::write(&format!("{assignments}{text}"), folder).map(Some),
+        }
+    }
+
+    fn copy_log_file(&self) {
+        let Some(Ok(mut file)) = self.log_file.as_ref().filter(|path| path.is_file()).map(fs::File::open)
+        else {
+            return;
+        };
+        let mut chunk = vec![0; 64 << 10];
+        while let Ok(length @ 1..) = file.read(&mut chunk) {
+            self.log.append(&chunk[..length]);
+        }
+    }
+
+    /// Syncs the order's folder, or takes it away again if it was made for nothing.
+    fn settle_order_dir(&self) -> io::Result<()> {
+        let was_empty = self.makes_order_dir && fs::remove_dir(&self.order_dir).is_ok();
+        if was_empty || !self.order_dir.is_dir() { Ok(()) } else { durable::sync_tree(&self.order_dir) }
+    }
+}

@@ -1,0 +1,62 @@
+//! Jobs that start a process for each step: shell scripts and `<process>`.
+
+mod arguments;
+mod execution;
+mod results;
+mod scripts;
+mod supervision;
+pub mod variables;
+mod verdict;
+
+use std::io;
+use std::sync::Arc;
+
+use self::execution::Execution;
+pub use self::results::{payload_of, returned_param};
+use self::scripts::Scripts;
+use super::process::{Launch, Processes};
+use super::step::Step;
+use crate::model::definitions::Definitions;
+use crate::model::outcome::Outcome;
+use crate::model::process::{Invocation, Program};
+use crate::model::task::Failure;
+
+pub struct Shell {
+    processes: Arc<Processes>,
+    scripts: Arc<Scripts>,
+}
+
+impl Shell {
+    pub fn new(processes: Arc<Processes>) -> Self {
+        Self { processes, scripts: Arc::default() }
+    }
+
+    pub fn prepare(&self, definitions: &Definitions) {
+        self.scripts.keep_only(definitions);
+    }
+
+    pub async fn run(&self, program: &Program, step: &Step<'_>) -> Result<Outcome, Failure> {
+        let execution = self.plan(program, step).map_err(not_started)?;
+        let remote = execution.remote();
+        let (processes, scripts) = (self.processes.clone(), self.scripts.clone());
+        let running = self.processes.on_thread(move || execution.run(&processes, &scripts));
+        let (finished, stopped) = supervision::supervise(running, remote, &self.processes, step).await;
+        let finished = finished.map_err(not_started)?.map_err(not_started)?;
+        Ok(verdict::outcome(program, step, finished, stopped))
+    }
+
+    fn plan(&self, program: &Program, step: &Step<'_>) -> io::Result<Execution> {
+        let mut environment = variables::of_step(&self.processes, step)?;
+        if let Invocation::Process(process) = &program.invocation {
+            variables::add_configured(&mut environment, &process.environment)?;
+        }
+        let large = variables::add_params(&mut environment, program, step)?;
+        let arguments = arguments::of(&program.invocation, &environment, step)?;
+        let launch = Launch { arguments, environment, working_directory: None };
+        Ok(Execution::new(launch, large, program, step))
+    }
+}
+
+pub(super) fn not_started(cause: impl std::fmt::Display) -> Failure {
+    Failure::new("JOBGATE-PROCESS", format_args!("The job could not be run: {cause}"))
+}

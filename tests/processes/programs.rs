@@ -1,0 +1,61 @@
+//! `<process>`, the stock shell class, and what cannot run.
+
+use crate::support::{Folder, Server, Setup};
+use crate::{History, chain_of, serve_script};
+
+const PRINT_ARGUMENTS: &str =
+    "#!/bin/sh\nprintf '[%s]' \"$@\" \"$Colour\"; echo from the file > out.log; exit ${CODE-0}";
+
+#[tokio::test]
+async fn an_orders_value_stays_one_argument() {
+    let job = r#"<params><param name="flags" value="-a -b"/></params>
+        <process file="./print" param="$flags 'two words' --to=${to} $SCHEDULER_PARAM_TO \$to" log_file="out.log">
+          <environment><variable name="Colour" value="red"/></environment>
+        </process>"#;
+    let server = Setup::new(&chain_of("", job)).file("print", PRINT_ARGUMENTS).start().await;
+    let history = server.run_order("c", &[("to", "a' \"b $c")]).await;
+    assert_eq!(history.log(), "[-a][-b][two words][--to=a' \"b $c][a' \"b $c][$to][red]from the file\n");
+}
+
+#[tokio::test]
+async fn ignore_error_accepts_any_exit_code() {
+    for (attribute, state) in [("", "error"), (r#"ignore_error="yes""#, "done")] {
+        let server = Server::start(&chain_of("", &format!(r#"<process file="false" {attribute}/>"#))).await;
+        assert_eq!(server.run_order("c", &[]).await.order("state"), state);
+    }
+}
+
+#[tokio::test]
+async fn a_missing_interpreter_is_named() {
+    let history = serve_script("#!/no/such/python\npass").await.run_order("c", &[]).await;
+    assert!(history.step("error_text").contains("`python`: No such file"), "{}", history.text());
+}
+
+#[tokio::test]
+async fn the_stock_shell_class_passes_names_as_arguments_and_values_as_variables() {
+    let job = r#"<params><param name="shell_command" value="./print fixed"/></params>
+        <script language="java" java_class="sos.scheduler.webservice.JobSchedulerWebServiceShellJob"/>"#;
+    let server = Setup::new(&chain_of("", job)).file("print", PRINT_ARGUMENTS).start().await;
+    let history =
+        server.run_order("c", &[("Colour", "red"), ("shell_command", "false"), ("$(id) x", "")]).await;
+    assert_eq!(history.log(), "[fixed][Colour][shell_command][$(id) x][red]");
+    assert_eq!(server.run_order("c", &[("CODE", "2")]).await.order("state"), "error");
+    assert_eq!(server.run_order("c", &[("--force", "")]).await.order("state"), "error");
+}
+
+#[test]
+fn check_names_what_cannot_run_and_the_remedy() {
+    for (attributes, job, expected) in [
+        ("", r#"<script language="perlscript">1;</script>"#, "error[unsupported]: scripts in `perlscript`"),
+        ("", "<script>echo</script>", r#"add language="shell""#),
+        ("", r#"<script language="java" java_class="com.example.Job"/>"#, "Java class `com.example.Job`"),
+        ("", r#"<process file="a" param="'open"/>"#, "close its quotes"),
+        ("", "<worker/>", "needs the attribute `command`"),
+        (r#"ignore_signals="SIGNONE""#, r#"<process file="a"/>"#, "names such as `SIGTERM"),
+    ] {
+        let folder = Folder::default();
+        folder.configure(&chain_of(attributes, job));
+        let output = folder.cli(&["check"]);
+        assert!(output.code == 1 && output.stdout.contains(expected), "{output:?}");
+    }
+}
