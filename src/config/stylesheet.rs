@@ -1,5 +1,6 @@
 //! A stylesheet that an element names. It is compiled here, so that `check` finds its mistakes.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::element::Element;
@@ -7,16 +8,19 @@ use super::problem::Code;
 use crate::document::xml::{ErrorKind, Stylesheet};
 
 impl Element<'_> {
-    /// The element is read again when the stylesheet or one that it imports changes.
     pub fn stylesheet(&self, name: &'static str) -> Option<Arc<Stylesheet>> {
-        let file = self.file(name)?;
-        let compiled = Stylesheet::from_file(&file, &self.context().sandbox).map_err(|error| {
+        self.compile_stylesheet(&self.file(name)?)
+    }
+
+    /// The element is read again when the stylesheet or one that it imports changes.
+    pub fn compile_stylesheet(&self, file: &Path) -> Option<Arc<Stylesheet>> {
+        let compiled = Stylesheet::from_file(file, &self.context().sandbox).map_err(|error| {
             let code = match error.kind {
                 ErrorKind::Missing => Code::Missing,
                 ErrorKind::Unsupported => Code::Unsupported,
                 _ => Code::Syntax,
             };
-            let culprit = error.file.as_deref().unwrap_or(&file);
+            let culprit = error.file.as_deref().unwrap_or(file);
             self.watch(culprit);
             self.error(code, format!("the stylesheet `{}` cannot be used: {error}", culprit.display()));
         });

@@ -9,6 +9,7 @@ use jaq_core::native::{self, Fun, bome, unary, v};
 use jaq_json::{Num, Rc, Val, ValR};
 
 use super::{Data, dialect};
+use crate::document::json::Written;
 
 /// Beyond this a float has no last digit.
 const LARGEST_WHOLE: f64 = 9_007_199_254_740_992.0;
@@ -53,13 +54,19 @@ fn calls<'s>(tree: &mut Term<&'s str>) -> Vec<&'s str> {
 }
 
 pub fn natives() -> impl Iterator<Item = Fun<Data>> {
-    let ours: [native::Filter<RunPtr<Data>>; 3] = [
+    let ours: [native::Filter<RunPtr<Data>>; 4] = [
+        ("tojson", v(0), |call| bome(to_json(&call.1))),
         ("_whole", v(0), |call| bome(Ok(whole(call.1)))),
         ("_without", v(1), |call| unary(call, |object, key| Ok(without(object, &key)))),
         ("_make_room", v(1), |call| unary(call, make_room)),
     ];
     let theirs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    theirs.filter(|(name, ..)| *name != "env").chain(ours.map(native::run::<Data>))
+    theirs.filter(|(name, ..)| !matches!(*name, "env" | "tojson")).chain(ours.map(native::run::<Data>))
+}
+
+/// jaq's own writes `NaN` and `Infinity`, which are not JSON.
+fn to_json(value: &Val) -> ValR {
+    Written(value).compact(usize::MAX).map(Val::from).map_err(jaq_json::Error::str)
 }
 
 fn whole(value: Val) -> Val {
