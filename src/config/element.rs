@@ -86,7 +86,12 @@ impl<'a> Element<'a> {
     /// The attribute as written, even if it is empty.
     pub fn raw(&self, name: &'static str) -> Option<&'a str> {
         self.ignore(&[name]);
-        self.node.attribute_str(name)
+        // The attributes of a plug-in's element may carry its prefix.
+        let prefixed = || match self.node.attribute_in(self.node.namespace()?, name)? {
+            Cow::Borrowed(value) => Some(value),
+            Cow::Owned(_) => None,
+        };
+        self.node.attribute_str(name).or_else(prefixed)
     }
 
     /// Accepts these attributes without reading them.

@@ -4,6 +4,8 @@ mod node;
 pub mod node_params;
 mod return_codes;
 
+use std::collections::BTreeSet;
+
 use super::element::Element;
 use super::job;
 use super::problem::{Code, nearest};
@@ -15,13 +17,13 @@ use crate::model::path::ObjectPath;
 const IMPLICIT_END: &str = "<END_STATE>";
 
 /// The states of a chain, for checking what refers to them.
-pub struct States<'a>(Vec<&'a str>);
+pub struct States<'a>(BTreeSet<&'a str>);
 
 impl States<'_> {
     /// The state that an attribute names, which must be one of these.
     pub fn named_by(&self, element: &Element<'_>, name: &'static str) -> Option<String> {
         let state = element.text(name)?;
-        if !self.0.contains(&state) {
+        if !self.0.contains(state) {
             let remedy = match nearest(state, self.0.iter().copied()) {
                 Some(nearest) => format!("use `{nearest}`, or add the node"),
                 None => format!("add <job_chain_node state=\"{state}\"/>"),
@@ -36,6 +38,7 @@ impl States<'_> {
 pub fn read(element: &Element<'_>, path: ObjectPath) -> Chain {
     let mut chain = Chain::new(path);
     read_attributes(element, &mut chain);
+    element.ignore_children(&["note"]);
 
     let nodes: Vec<_> = element.children_among(node::ELEMENTS).collect();
     let states = States(nodes.iter().filter_map(|node| node.text("state")).collect());
@@ -68,6 +71,11 @@ fn read_nodes(elements: &[Element<'_>], states: &States<'_>, chain: &mut Chain) 
         let following = elements.get(index + 1).and_then(|next| next.text("state")).unwrap_or(IMPLICIT_END);
         let state = element.required("state");
         let node = node::read(element, states, following);
+        let mut added = node.return_codes.iter().flat_map(|rule| &rule.add_orders);
+        if added.any(|order| order.target.chain() == Some(&chain.path)) {
+            let cause = "an <add_order> for the node's own chain would replace the order that adds it";
+            element.error(Code::Conflict, format!("{cause}; name another chain, or use <to_state>"));
+        }
         if let Some(state) = state
             && chain.nodes.insert(state.to_owned(), node).is_some()
         {

@@ -110,7 +110,10 @@ pub fn report_what_is_left_out(config: &Element<'_>) {
 fn report_plugin(plugin: &Element<'_>) {
     plugin.opaque();
     let class = plugin.text("java_class").unwrap_or_default().trim();
-    if !class.ends_with(NODE_ORDER_PLUGIN) {
+    if plugin.node().descendants().any(|node| node.name() == "loginService") {
+        let cause = "a plug-in's users are not read, so nobody would be asked for a password";
+        plugin.error(Code::NotAllowed, format!("{cause}; move them to <http.authentication>"));
+    } else if !class.ends_with(NODE_ORDER_PLUGIN) {
         let cause = format!("the Java plug-in `{class}` is not supported");
         plugin.error(Code::Unsupported, format!("{cause}; remove it (HTTP and a console are built in)"));
     }
