@@ -1,6 +1,7 @@
 //! One module for each protocol. Each translates its wire format to and from the engine's operations.
 
 pub mod call;
+pub mod commands;
 pub mod credentials;
 pub mod gateway;
 pub mod rejection;

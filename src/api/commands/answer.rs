@@ -74,7 +74,7 @@ impl Answer {
     }
 
     /// With no XML declaration.
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
         self.0.finish()
     }
 }
