@@ -1,0 +1,11 @@
+//! `<run_time>`, schedules, holidays and the times of commands.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod input_times;
+mod mistakes;
+mod oracle;
+mod reading;
+mod rules;
+mod zones;
