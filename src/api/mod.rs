@@ -4,5 +4,7 @@ pub mod call;
 pub mod commands;
 pub mod credentials;
 pub mod gateway;
+pub mod order_json;
 pub mod rejection;
 pub mod reply;
+pub mod services;

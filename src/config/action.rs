@@ -2,6 +2,7 @@
 
 use super::data;
 use super::element::Element;
+use super::service;
 use crate::model::action::Action;
 use crate::model::params::Params;
 
@@ -15,6 +16,8 @@ pub const READERS: &[(&str, Reader)] = &[
     ("process", |element, job, _| super::process::read(element, job)),
     ("worker", |element, _, _| super::process::read_worker(element)),
     ("set", |element, _, _| Some(Action::Set(data::set::read(element)))),
+    ("read_request", |element, _, _| Some(service::jobs::read_request(element))),
+    ("send_response", |element, _, _| Some(service::jobs::send_response(element))),
     ("extract", |_, job, _| Some(Action::Extract(data::extract::read_all(job)))),
     ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),
     ("transform", |element, _, _| data::transform::read(element).map(Action::Transform)),

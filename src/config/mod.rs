@@ -23,6 +23,7 @@ mod reading;
 mod resources;
 pub mod run_time;
 mod script;
+mod service;
 mod source;
 mod spooler;
 mod stamp;

@@ -3,6 +3,7 @@
 use super::element::Element;
 use super::problem::Code;
 use super::process::program;
+use super::service::jobs::{request_class, response_class};
 use crate::model::action::Action;
 use crate::model::params::Params;
 use crate::model::process::{Invocation, Script};
@@ -11,7 +12,15 @@ use crate::model::process::{Invocation, Script};
 type StandIn = super::action::Reader;
 
 /// By their names below `sos.scheduler.`.
-const STOCK_CLASSES: &[(&str, StandIn)] = &[("webservice.JobSchedulerWebServiceShellJob", shell_command)];
+const STOCK_CLASSES: &[(&str, StandIn)] = &[
+    ("process.JobSchedulerProcessWebServiceRequestJob", request_class),
+    ("process.JobSchedulerProcessWebServiceResponseJob", response_class),
+    ("process.ProcessWebServiceRequestOrderMonitor", request_class),
+    ("process.ProcessWebServiceResponseOrderMonitor", response_class),
+    ("webservice.JobSchedulerWebServiceShellJob", shell_command),
+    ("webservice.JobSchedulerWebServiceShellJobRequest", request_class),
+    ("webservice.JobSchedulerWebServiceShellJobResponse", response_class),
+];
 
 /// `owner` is the `<job>` or `<monitor>` around it.
 pub fn read(element: &Element<'_>, owner: &Element<'_>, params: &Params) -> Option<Action> {

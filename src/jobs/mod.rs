@@ -9,6 +9,7 @@ pub mod log;
 pub mod process;
 mod query;
 pub mod runner;
+mod service;
 mod set;
 pub mod shell;
 pub mod step;

@@ -65,6 +65,8 @@ impl Runner {
             Action::Extract(extracts) => work::interruptible(step, super::extract::run(extracts, step)),
             Action::Convert(to) => work::done(super::convert::run(*to, step)),
             Action::Transform(transform) => work::done(super::transform::run(transform, step)),
+            Action::ReadRequest(job) => work::done(super::service::read_request::run(job, step)),
+            Action::SendResponse(job) => work::done(super::service::send_response::run(job, step)),
             Action::Set(set) => work::done(super::set::run(set, step)),
             Action::Forward | Action::Callback => work::interruptible(step, async { Outcome::default() }),
         }

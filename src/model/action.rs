@@ -3,6 +3,7 @@
 use super::extract::Extract;
 use super::file_orders::FileSink;
 use super::process::{Program, Worker};
+use super::service::jobs::{ReadRequest, SendResponse, is_in_process};
 use super::set::Set;
 use super::transform::{Format, Transform};
 
@@ -20,6 +21,8 @@ pub enum Action {
     Extract(Vec<Extract>),
     Convert(Format),
     Transform(Transform),
+    ReadRequest(ReadRequest),
+    SendResponse(SendResponse),
     Forward,
     Callback,
 }
@@ -29,6 +32,7 @@ impl Action {
     pub fn has_effects(&self) -> bool {
         match self {
             Self::Set(_) | Self::Convert(_) | Self::Transform(_) => false,
+            Self::ReadRequest(_) | Self::SendResponse(_) => false,
             Self::Extract(extracts) => extracts.iter().any(Extract::has_effects),
             _ => true,
         }
@@ -39,6 +43,8 @@ impl Action {
     pub fn is_instant(&self) -> bool {
         match self {
             Self::Set(_) | Self::Convert(_) => true,
+            Self::ReadRequest(job) => is_in_process(job.stylesheet.as_ref()),
+            Self::SendResponse(job) => is_in_process(job.stylesheet()),
             Self::Extract(extracts) => extracts.iter().all(Extract::is_instant),
             Self::Transform(transform) => transform.stylesheet.is_in_process(),
             _ => false,

@@ -2,11 +2,15 @@
 
 use encoding_rs::Encoding;
 
-/// Clients write other parameters in ways that a strict parser refuses, such as `action=urn:a/b`.
-pub fn charset(content_type: &str) -> Option<&str> {
+/// Clients write parameters in ways that a strict parser refuses, such as `action=urn:a/b`.
+pub fn parameter<'a>(content_type: &'a str, name: &str) -> Option<&'a str> {
     let mut parameters = content_type.split(';').skip(1).filter_map(|parameter| parameter.split_once('='));
-    let (_, charset) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))?;
-    Some(charset.trim().trim_matches(['"', '\''])).filter(|charset| !charset.is_empty())
+    let (_, value) = parameters.find(|(known, _)| known.trim().eq_ignore_ascii_case(name))?;
+    Some(value.trim().trim_matches(['"', '\''])).filter(|value| !value.is_empty())
+}
+
+pub fn charset(content_type: &str) -> Option<&str> {
+    parameter(content_type, "charset")
 }
 
 /// The media type without its parameters.

@@ -3,8 +3,10 @@
 use crate::fixtures::*;
 use crate::support::{Mock, MockReply, Server, xpath};
 
-const VERSIONS: [(&str, &str); 2] =
-    [("wsa", "http://www.w3.org/2005/08/addressing"), ("wsa04", "http://schemas.xmlsoap.org/ws/2004/08/addressing")];
+const VERSIONS: [(&str, &str); 2] = [
+    ("wsa", "http://www.w3.org/2005/08/addressing"),
+    ("wsa04", "http://schemas.xmlsoap.org/ws/2004/08/addressing"),
+];
 const WSA: &str = VERSIONS[0].1;
 
 fn message_id(namespace: &str, id: &str) -> String {
@@ -22,19 +24,26 @@ fn addressed(headers: &str, children: &str) -> String {
 
 async fn calling_back_to(mock: &Mock) -> Server {
     let host = mock.base_url.trim_start_matches("http://");
-    setup(&format!(r#"<web_service url_path="/back" job_chain="work" allow_hosts="{host}"/>"#), "", "").start().await
+    setup(&format!(r#"<web_service url_path="/back" job_chain="work" allow_hosts="{host}"/>"#), "", "")
+        .start()
+        .await
 }
 
 #[tokio::test]
 async fn answers_and_faults_relate_to_their_request() {
     let server = start().await;
     for (prefix, namespace) in VERSIONS {
-        for (path, children) in [("/later", ""), ("/now", ""), ("/later", "<priority>x</priority>"), ("/later", "<x/>")] {
+        for (path, children) in
+            [("/later", ""), ("/now", ""), ("/later", "<priority>x</priority>"), ("/later", "<x/>")]
+        {
             let id = format!("urn:{prefix}{path}{}", children.len());
             let answer = server.post(path, addressed(&message_id(namespace, &id), children)).await;
             assert_eq!(answer.xpath(&format!("/soap:Envelope/soap:Header/{prefix}:RelatesTo")), id);
             let is_fault = answer.xpath(&format!("//{prefix}:Action")).ends_with("/fault");
-            assert_eq!((answer.status, is_fault), if children.is_empty() { (200, false) } else { (500, true) });
+            assert_eq!(
+                (answer.status, is_fault),
+                if children.is_empty() { (200, false) } else { (500, true) }
+            );
         }
     }
 }
@@ -54,7 +63,10 @@ async fn the_result_is_posted_to_reply_to_even_after_a_crash_and_a_refusal() {
     let read = |index: usize, expression| xpath(&posts[index].body, expression);
     assert_eq!(posts[1].path(), "/inbox");
     assert_eq!(read(1, "concat(//wsa:RelatesTo, ' ', //wsa:To)"), format!("urn:m1 {}", mock.url("/inbox")));
-    assert_eq!(read(1, "concat(//sos:order/sos:id, ' ', //sos:param[sos:name='seen']/sos:value)"), format!("{id} Linz"));
+    assert_eq!(
+        read(1, "concat(//sos:order/sos:id, ' ', //sos:param[sos:name='seen']/sos:value)"),
+        format!("{id} Linz")
+    );
     assert_eq!(read(1, "//soap:Header/*[@wsa:IsReferenceParameter = 'true']"), "41");
     assert_eq!(read(0, "//wsa:MessageID"), read(1, "//wsa:MessageID"));
 }
@@ -64,7 +76,8 @@ async fn a_failure_is_posted_to_fault_to() {
     let mock = Mock::start(|_| MockReply::status(202));
     let server = calling_back_to(&mock).await;
     let headers = endpoint("ReplyTo", &mock.url("/inbox")) + &endpoint("FaultTo", &mock.url("/faults"));
-    let id = server.post("/back", addressed(&headers, &param("fail", "yes"))).await.expect_status(202).order_id();
+    let id =
+        server.post("/back", addressed(&headers, &param("fail", "yes"))).await.expect_status(202).order_id();
     let post = &mock.wait_for(1).await[0];
     assert_eq!((post.path(), xpath(&post.body, "//soap:Fault//sos:orderId")), ("/faults", id));
 }
@@ -88,9 +101,13 @@ async fn a_reply_address_that_is_not_allowed_is_refused_before_an_order_exists()
 async fn a_repeated_message_gets_the_first_order_even_at_once_or_after_a_restart() {
     let mut server = start().await;
     let request = |nonce: usize, city| {
-        addressed(&format!("{}<nonce xmlns='urn:n'>{nonce}</nonce>", message_id(WSA, "urn:once")), &param("city", city))
+        addressed(
+            &format!("{}<nonce xmlns='urn:n'>{nonce}</nonce>", message_id(WSA, "urn:once")),
+            &param("city", city),
+        )
     };
-    let answers = futures_util::future::join_all((0..6).map(|nonce| server.post("/now", request(nonce, "Bern")))).await;
+    let answers =
+        futures_util::future::join_all((0..6).map(|nonce| server.post("/now", request(nonce, "Bern")))).await;
     server.restart().await;
     let again = server.post("/now", request(9, "Bern")).await;
     for answer in &answers {

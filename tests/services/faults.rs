@@ -47,7 +47,8 @@ async fn a_caller_without_an_envelope_gets_a_fault_with_a_plain_status() {
 async fn an_envelope_for_a_path_with_no_service_gets_a_fault() {
     let server = start().await;
     assert_fault(&server.post("/nothing", add_order("")).await, 404, "Client", "/nothing");
-    let command = format!(r#"<add_order job_chain="work"><xml_payload>{}</xml_payload></add_order>"#, add_order(""));
+    let command =
+        format!(r#"<add_order job_chain="work"><xml_payload>{}</xml_payload></add_order>"#, add_order(""));
     assert!(!server.command(&command).await.order_id().is_empty());
 }
 
@@ -68,7 +69,12 @@ async fn a_header_that_must_be_understood_is_refused_unless_it_is() {
         let header = format!(r#"<t:Transaction xmlns:t="urn:tx" {attributes}/>"#);
         server.post(path, message(namespace, &header, &operation("addOrder", "")))
     };
-    assert_fault(&call("/now", SOAP_11, r#"s:mustUnderstand="1""#).await, 500, "MustUnderstand", "Transaction");
+    assert_fault(
+        &call("/now", SOAP_11, r#"s:mustUnderstand="1""#).await,
+        500,
+        "MustUnderstand",
+        "Transaction",
+    );
     let answer = call("/now", SOAP_12, r#"s:mustUnderstand="true""#).await;
     assert_fault(&answer, 500, "MustUnderstand", "Transaction");
     assert!(answer.xpath("//soap12:NotUnderstood/@qname").ends_with(":Transaction"));
@@ -83,7 +89,8 @@ async fn a_header_that_must_be_understood_is_refused_unless_it_is() {
 async fn a_failed_order_is_a_fault_with_its_id_and_stops_no_other_caller() {
     let server = start().await;
     for (namespace, code) in [(SOAP_11, "Server"), (SOAP_12, "Receiver")] {
-        let answer = server.post("/now", message(namespace, "", &operation("addOrder", &param("fail", "yes")))).await;
+        let answer =
+            server.post("/now", message(namespace, "", &operation("addOrder", &param("fail", "yes")))).await;
         assert_fault(&answer, 500, code, "SCHEDULER-280");
         assert_eq!(server.history(&answer.order_id()).await.xpath("//order/@status"), "failed");
     }
@@ -100,7 +107,12 @@ async fn end_nodes_choose_the_status_and_the_fault_code() {
     let server = setup(r#"<web_service url_path="/shop" job_chain="shop"/>"#, "", chain).start().await;
     server.post("/shop", add_order("")).await.expect_status(201);
     let failing = operation("addOrder", &param("fail", "yes"));
-    assert_fault(&server.post("/shop", message(SOAP_11, "", &failing)).await, 422, "Client.OutOfStock", "refused");
+    assert_fault(
+        &server.post("/shop", message(SOAP_11, "", &failing)).await,
+        422,
+        "Client.OutOfStock",
+        "refused",
+    );
     let answer = server.post("/shop", message(SOAP_12, "", &failing)).await;
     assert_fault(&answer, 422, "Sender", "refused");
     assert_eq!(answer.xpath("//soap12:Subcode/soap12:Value"), "sos:OutOfStock");

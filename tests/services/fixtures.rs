@@ -43,9 +43,13 @@ pub async fn start() -> Server {
 /// Each job is a node of the same name, and the chain ends in `done` or `error`.
 pub fn chain(name: &str, jobs: &[&str]) -> String {
     let next_states = jobs.iter().skip(1).chain(&["done"]);
-    let node = |(job, next)| format!(r#"<job_chain_node state="{job}" job="{job}" next_state="{next}" error_state="error"/>"#);
+    let node = |(job, next)| {
+        format!(r#"<job_chain_node state="{job}" job="{job}" next_state="{next}" error_state="error"/>"#)
+    };
     let nodes: String = jobs.iter().zip(next_states).map(node).collect();
-    format!(r#"<job_chain name="{name}">{nodes}<job_chain_node.end state="done"/><job_chain_node.end state="error"/></job_chain>"#)
+    format!(
+        r#"<job_chain name="{name}">{nodes}<job_chain_node.end state="done"/><job_chain_node.end state="error"/></job_chain>"#
+    )
 }
 
 pub fn operation(name: &str, children: &str) -> String {
@@ -61,14 +65,23 @@ pub fn param(name: &str, value: &str) -> String {
 }
 
 pub fn message(namespace: &str, headers: &str, body: &str) -> String {
-    format!(r#"<s:Envelope xmlns:s="{namespace}"><s:Header>{headers}</s:Header><s:Body>{body}</s:Body></s:Envelope>"#)
+    format!(
+        r#"<s:Envelope xmlns:s="{namespace}"><s:Header>{headers}</s:Header><s:Body>{body}</s:Body></s:Envelope>"#
+    )
 }
 
 pub fn stylesheet(templates: &str) -> String {
-    format!(r#"<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">{templates}</xsl:stylesheet>"#)
+    format!(
+        r#"<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">{templates}</xsl:stylesheet>"#
+    )
 }
 
-pub async fn post_with(server: &Server, path: &str, headers: &[(&str, &str)], body: impl Into<reqwest::Body>) -> Answer {
+pub async fn post_with(
+    server: &Server,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: impl Into<reqwest::Body>,
+) -> Answer {
     let request = server.request(Method::POST, path).body(body);
     send(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))).await
 }
@@ -85,7 +98,11 @@ pub fn assert_fault(answer: &Answer, status: u16, code: &str, cause: &str) {
     assert_eq!((answer.status, found.as_str()), (status, code), "{}", answer.text());
     assert!(text.contains(cause), "`{cause}` is not in: {text}");
     let is_12 = answer.xpath("count(/soap12:Envelope)") == "1";
-    assert!(answer.header("content-type").starts_with(if is_12 { "application/soap+xml" } else { "text/xml" }));
+    assert!(answer.header("content-type").starts_with(if is_12 {
+        "application/soap+xml"
+    } else {
+        "text/xml"
+    }));
 }
 
 /// How many orders the chain has, live or finished.

@@ -14,10 +14,17 @@ async fn scalar_members_become_parameters_and_the_whole_is_the_payload() {
     let server = start().await;
     let body = r#"{"city":"K\u00f6ln","n":9007199254740993,"ok":true,"none":null,"items":[{"n":1.10}]}"#;
     for (label, mark) in [(JSON, ""), (FORM, ""), (JSON, "\u{feff}")] {
-        let answer = server.post_as("/now", label, format!("{mark}{body}")).await.expect_status(200).expect_text(body);
+        let answer =
+            server.post_as("/now", label, format!("{mark}{body}")).await.expect_status(200).expect_text(body);
         let order = answer.json();
-        assert_eq!(order["params"], json!({"city": "Köln", "n": "9007199254740993", "ok": "true", "seen": "Köln"}));
-        assert_eq!([&order["status"], &order["state"], &order["steps"][0]["job"]], ["succeeded", "done", "work"]);
+        assert_eq!(
+            order["params"],
+            json!({"city": "Köln", "n": "9007199254740993", "ok": "true", "seen": "Köln"})
+        );
+        assert_eq!(
+            [&order["status"], &order["state"], &order["steps"][0]["job"]],
+            ["succeeded", "done", "work"]
+        );
     }
 }
 
@@ -44,7 +51,10 @@ async fn an_uploaded_file_is_the_payload() {
     let head = "--b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"x\"\r\nContent-Type: image/png\r\n\r\n";
     let body = [head.as_bytes(), b"\xff\x00\x01", b"\r\n--b--\r\n"].concat();
     let order = server.post_as("/now", "multipart/form-data; boundary=b", body).await.json();
-    assert_eq!([&order["payload"], &order["payload_type"], &order["payload_encoding"]], ["/wAB", "image/png", "base64"]);
+    assert_eq!(
+        [&order["payload"], &order["payload_type"], &order["payload_encoding"]],
+        ["/wAB", "image/png", "base64"]
+    );
 }
 
 #[tokio::test]
@@ -52,7 +62,8 @@ async fn an_accepted_order_can_be_followed_at_its_location() {
     let server = start().await;
     for (path, prefer) in [("/later", ""), ("/now", "respond-async"), ("/now", "respond-async, wait=0")] {
         let gate = format!("gate{}", prefer.len());
-        let accepted = post_with(&server, path, &[("Prefer", prefer)], format!("hold={gate}")).await.expect_status(202);
+        let accepted =
+            post_with(&server, path, &[("Prefer", prefer)], format!("hold={gate}")).await.expect_status(202);
         let location = accepted.header("location");
         assert_eq!(location, format!("{path}/orders/{}", accepted.json()["id"].as_str().unwrap()));
         server.wait_for_file(&format!("{gate}.begun")).await;
@@ -104,7 +115,9 @@ async fn errors_are_problem_documents() {
 #[tokio::test]
 async fn an_idempotency_key_returns_the_first_order_and_its_result() {
     let server = start().await;
-    let call = async |key: &str, body: &'static str| post_with(&server, "/later", &[("Idempotency-Key", key)], body).await;
+    let call = async |key: &str, body: &'static str| {
+        post_with(&server, "/later", &[("Idempotency-Key", key)], body).await
+    };
     let id = call("k1", "city=Chur").await.expect_status(202).json()["id"].clone();
     server.wait_until_ended(id.as_str().unwrap()).await;
     let again = call("\"k1\"", "city=Chur").await.expect_status(200).json();
@@ -120,5 +133,9 @@ async fn the_callers_trace_reaches_the_job() {
     let server = setup(service, job, &chain("trace", &["trace"])).start().await;
     let trace = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01";
     let answer = post_with(&server, "/trace", &[("traceparent", trace)], "{}").await;
-    assert!(answer.json()["params"]["trace"].as_str().unwrap().starts_with(&trace[..36]), "{}", answer.text());
+    assert!(
+        answer.json()["params"]["trace"].as_str().unwrap().starts_with(&trace[..36]),
+        "{}",
+        answer.text()
+    );
 }

@@ -8,7 +8,9 @@ async fn add_order_takes_its_fields_with_or_without_a_namespace() {
     let server = start().await;
     let fields = |id: &str, chain: &str| {
         let city = param("city", " Bonn &amp; $HOME ");
-        format!("<at>now+3600</at>{city}<{chain}>work</{chain}><id>\n  {id}\n</id><title>two  spaces</title><priority>7</priority>")
+        format!(
+            "<at>now+3600</at>{city}<{chain}>work</{chain}><id>\n  {id}\n</id><title>two  spaces</title><priority>7</priority>"
+        )
     };
     let qualified = operation("addOrder", &fields("q", "jobchain"));
     let unqualified = format!(r#"<n:addOrder xmlns:n="{SOS}">{}</n:addOrder>"#, fields("u", "jobChain"));
@@ -49,9 +51,15 @@ async fn the_generic_service_starts_and_stops_jobs() {
     let started = call("startJob", &format!("<job>report</job><at>now</at>{}", param("day", "Monday"))).await;
     assert!(started.xpath("//sos:taskId").parse::<u64>().is_ok(), "{}", started.text());
     assert_eq!(server.wait_for_file("day").await.trim(), "Monday");
-    assert_eq!(call("showHistory", "<job>report</job>").await.xpath("//sos:history/sos:step/sos:job"), "report");
+    assert_eq!(
+        call("showHistory", "<job>report</job>").await.xpath("//sos:history/sos:step/sos:job"),
+        "report"
+    );
 
-    assert_eq!(call("modifyJob", "<job>work</job><cmd>stop</cmd>").await.xpath("//sos:successResponse"), "true");
+    assert_eq!(
+        call("modifyJob", "<job>work</job><cmd>stop</cmd>").await.xpath("//sos:successResponse"),
+        "true"
+    );
     assert_eq!(server.command(r#"<show_job job="work"/>"#).await.xpath("//job/@state"), "stopped");
 }
 

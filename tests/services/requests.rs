@@ -33,7 +33,11 @@ async fn every_encoding_and_label_gives_the_job_the_same_text() {
         let answer = server.post_as("/now", label, body).await.expect_status(200);
         assert_eq!(param_of(&answer, "seen"), "Köln", "{label}");
         assert!(answer.body.starts_with(b"<?xml"), "{label}");
-        assert_eq!(answer.xpath("count(/soap:Envelope)"), "1", "the envelope decides the version, not {label}");
+        assert_eq!(
+            answer.xpath("count(/soap:Envelope)"),
+            "1",
+            "the envelope decides the version, not {label}"
+        );
     }
 }
 
@@ -41,7 +45,10 @@ async fn every_encoding_and_label_gives_the_job_the_same_text() {
 async fn any_soap_action_reaches_the_operation() {
     let server = start().await;
     for action in [r#""urn:addOrder""#, "urn:addOrder", r#""""#, ""] {
-        post_with(&server, "/later", &[("SOAPAction", action)], request("")).await.expect_status(200).order_id();
+        post_with(&server, "/later", &[("SOAPAction", action)], request(""))
+            .await
+            .expect_status(200)
+            .order_id();
     }
 }
 

@@ -8,7 +8,8 @@ const PARAMS: &str = r#"<ask><params><param name="city" value="Graz"/></params><
 /// The service `/s` runs these jobs in turn.
 fn service(jobs: &[(&str, &str)]) -> Setup {
     let defined = jobs.iter().filter(|(name, _)| *name != "work");
-    let defined: String = defined.map(|(name, job)| format!(r#"<job name="{name}" order="yes">{job}</job>"#)).collect();
+    let defined: String =
+        defined.map(|(name, job)| format!(r#"<job name="{name}" order="yes">{job}</job>"#)).collect();
     let names: Vec<_> = jobs.iter().map(|(name, _)| *name).collect();
     setup(r#"<web_service url_path="/s" job_chain="s"/>"#, &defined, &chain("s", &names))
 }
@@ -20,7 +21,8 @@ fn java(class: &str) -> String {
 #[tokio::test]
 async fn a_response_can_be_any_bytes() {
     let draw = r#"<script language="shell">printf '\211PNG\000\377' > "$SCHEDULER_RETURN_PAYLOAD"</script>"#;
-    let server = service(&[("draw", draw), ("send", r#"<send_response content_type="image/png"/>"#)]).start().await;
+    let server =
+        service(&[("draw", draw), ("send", r#"<send_response content_type="image/png"/>"#)]).start().await;
     let answer = server.post("/s", add_order("")).await.expect_status(200);
     assert_eq!((answer.header("content-type"), &answer.body[..]), ("image/png", &b"\x89PNG\0\xff"[..]));
 }
@@ -33,7 +35,10 @@ async fn a_text_response_is_labelled_with_the_charset_that_it_has() {
     let jobs = [("read", "<read_request/>"), ("send", send)];
     let server = service(&jobs).file("text.xslt", stylesheet(text)).start().await;
     let answer = server.post("/s", PARAMS).await.expect_status(200);
-    assert_eq!((answer.header("content-type"), &answer.body[..]), ("text/csv; charset=ISO-8859-1", &b"\xe9,Graz"[..]));
+    assert_eq!(
+        (answer.header("content-type"), &answer.body[..]),
+        ("text/csv; charset=ISO-8859-1", &b"\xe9,Graz"[..])
+    );
 }
 
 #[tokio::test]

@@ -30,7 +30,12 @@ async fn orders_that_came_another_way_can_be_neither_seen_nor_replaced_nor_cance
     for id in ["theirs", "sibling"] {
         let query = envelope(&format!(r#"<show_history order="{id}"/>"#));
         assert_fault(&server.post("/now", query).await, 500, "Client", "no order");
-        assert_fault(&server.post("/now", add_order(&format!("<id>{id}</id>"))).await, 500, "Client", "in use");
+        assert_fault(
+            &server.post("/now", add_order(&format!("<id>{id}</id>"))).await,
+            500,
+            "Client",
+            "in use",
+        );
         let path = format!("/now/orders/{id}");
         server.get(&path).await.expect_status(404);
         crate::support::send(server.request(http::Method::DELETE, &path)).await.expect_status(404);
@@ -41,7 +46,8 @@ async fn orders_that_came_another_way_can_be_neither_seen_nor_replaced_nor_cance
 #[tokio::test]
 async fn a_caller_cannot_set_what_the_configuration_sets() {
     let server = start().await;
-    for name in ["target-folder", "TARGET_FOLDER", "Scheduler_file_path", "order.id", "env.HOME", "work/city"] {
+    for name in ["target-folder", "TARGET_FOLDER", "Scheduler_file_path", "order.id", "env.HOME", "work/city"]
+    {
         assert_fault(&server.post("/later", add_order(&param(name, "x"))).await, 500, "Client", name);
         let json = format!(r#"{{"{name}":"x"}}"#);
         server.post_as("/now", "application/json", json).await.expect_status(400).expect_text(name);

@@ -41,7 +41,10 @@ async fn hello_service_answers_with_the_bare_order() {
         let answer = server.post("/hello_service", request).await.expect_status(200);
         let field = |name: &str| answer.xpath(&format!("/sos:order/sos:{name}"));
         let fields = ["state", "initialState", "jobChain", "job", "priority", "webService"].map(field);
-        assert_eq!(fields, ["response", "request", "hello_service", "sample_hello_response", "0", "hello_service"]);
+        assert_eq!(
+            fields,
+            ["response", "request", "hello_service", "sample_hello_response", "0", "hello_service"]
+        );
         for name in ["id", "task", "inProcessSince", "created"] {
             assert!(!field(name).is_empty(), "{name} is empty");
         }
@@ -53,6 +56,7 @@ async fn hello_service_answers_with_the_bare_order() {
 #[tokio::test]
 async fn greet_takes_a_form() {
     let server = Server::shipped().await;
-    let answer = server.post_as("/greet", "application/x-www-form-urlencoded", "name=Ada").await.expect_status(200);
+    let answer =
+        server.post_as("/greet", "application/x-www-form-urlencoded", "name=Ada").await.expect_status(200);
     assert_eq!(answer.json()["params"]["greeting"], "Hello, Ada!");
 }

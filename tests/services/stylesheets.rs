@@ -37,7 +37,11 @@ async fn start_with_own(attributes: &str, params: &str) -> Server {
         r#"<web_service name="own" url_path="/own" request_xslt_stylesheet="in.xslt" response_xslt_stylesheet="out.xslt" {attributes}>
              <params><param name="region" value="it's north"/>{params}</params></web_service>"#
     );
-    setup(&service, "", "").file("in.xslt", stylesheet(REQUEST)).file("out.xslt", stylesheet(RESPONSE)).start().await
+    setup(&service, "", "")
+        .file("in.xslt", stylesheet(REQUEST))
+        .file("out.xslt", stylesheet(RESPONSE))
+        .start()
+        .await
 }
 
 async fn asynchronous() -> Server {
@@ -50,7 +54,10 @@ async fn stylesheets_see_jobschedulers_documents_and_the_services_parameters() {
     let answer = server.post("/own", r#"<book id="b1"/>"#).await.expect_status(200);
     assert_eq!(answer.xpath("concat(/receipt/@id, ' ', /receipt)"), "b1 é € it's north");
     let order = server.wait_until_ended("b1").await;
-    assert_eq!(order.xpath("//param[@name='from']/@value"), format!("{} own in.xslt book", server.url("/own")));
+    assert_eq!(
+        order.xpath("//param[@name='from']/@value"),
+        format!("{} own in.xslt book", server.url("/own"))
+    );
     assert_eq!(order.xpath("count(//param[@name='region'])"), "0");
     let status = server.post("/own", r#"<show_history order="b1"/>"#).await.expect_status(200);
     assert_eq!(param_of(&status, "seen"), "it's north");

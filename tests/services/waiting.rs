@@ -39,7 +39,8 @@ async fn hanging_up_cancels_an_order_that_has_not_begun() {
     let server = with_a_stopped_chain("").await;
     let (body, host) = (add_order("<id>left</id>"), server.address());
     let mut stream = TcpStream::connect(host).await.unwrap();
-    let request = format!("POST /now HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    let request =
+        format!("POST /now HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     stream.write_all(request.as_bytes()).await.unwrap();
     eventually("the order", async || (orders_in(&server, "work").await == 1).then_some(())).await;
     drop(stream);

@@ -1,22 +1,13 @@
 //! `<read_request>` and `<send_response>`, and JobScheduler's Java classes that do the same.
 
+use std::sync::Arc;
+
 use super::stylesheet;
 use crate::config::Element;
+use crate::document::xml::Stylesheet;
 use crate::model::action::Action;
 use crate::model::params::Params;
 use crate::model::service::jobs::{ReadRequest, ResponseBody, SendResponse};
-
-const PACKAGE: &str = "sos.scheduler.";
-const REQUEST_CLASSES: [&str; 3] = [
-    "process.JobSchedulerProcessWebServiceRequestJob",
-    "process.ProcessWebServiceRequestOrderMonitor",
-    "webservice.JobSchedulerWebServiceShellJobRequest",
-];
-const RESPONSE_CLASSES: [&str; 3] = [
-    "process.JobSchedulerProcessWebServiceResponseJob",
-    "process.ProcessWebServiceResponseOrderMonitor",
-    "webservice.JobSchedulerWebServiceShellJobResponse",
-];
 
 pub fn read_request(element: &Element<'_>) -> Action {
     let stylesheet = stylesheet::read(element, "stylesheet").map(|stylesheet| stylesheet.compiled);
@@ -33,19 +24,17 @@ pub fn send_response(element: &Element<'_>) -> Action {
     Action::SendResponse(SendResponse { body, content_type })
 }
 
-/// The built-in job for a `java_class`, if it is one of these. `params` are the job's, never an order's.
-pub fn stock_class(class: &str, script: &Element<'_>, params: &Params) -> Option<Action> {
-    let class = class.trim().strip_prefix(PACKAGE)?;
-    let named_by = |param| {
-        let path = params.get(param).filter(|path| !path.trim().is_empty())?;
-        Some(stylesheet::load(script, path)?.compiled)
-    };
-    if REQUEST_CLASSES.contains(&class) {
-        Some(Action::ReadRequest(ReadRequest { stylesheet: named_by("request_stylesheet") }))
-    } else if RESPONSE_CLASSES.contains(&class) {
-        let body = named_by("response_stylesheet").map_or(ResponseBody::Params, ResponseBody::Transformed);
-        Some(Action::SendResponse(SendResponse { body, content_type: None }))
-    } else {
-        None
-    }
+pub fn request_class(script: &Element<'_>, _owner: &Element<'_>, params: &Params) -> Option<Action> {
+    Some(Action::ReadRequest(ReadRequest { stylesheet: named_by("request_stylesheet", script, params) }))
+}
+
+pub fn response_class(script: &Element<'_>, _owner: &Element<'_>, params: &Params) -> Option<Action> {
+    let body = named_by("response_stylesheet", script, params).map_or(ResponseBody::Params, ResponseBody::Transformed);
+    Some(Action::SendResponse(SendResponse { body, content_type: None }))
+}
+
+/// `params` are the job's, so an order cannot choose the stylesheet.
+fn named_by(param: &str, script: &Element<'_>, params: &Params) -> Option<Arc<Stylesheet>> {
+    let path = params.get(param).filter(|path| !path.trim().is_empty())?;
+    Some(stylesheet::load(script, path)?.compiled)
 }

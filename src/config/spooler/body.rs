@@ -1,5 +1,7 @@
 //! The objects that `scheduler.xml` and its bases define, and their start-up commands.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::head::Head;
@@ -8,7 +10,7 @@ use crate::config::commands::{self, Instruction};
 use crate::config::context::Context;
 use crate::config::objects::{Object, Objects};
 use crate::config::reading::{Findings, Key, Kind};
-use crate::config::{Code, Element, job};
+use crate::config::{Code, Element, job, service};
 use crate::model::path::ObjectPath;
 
 /// The children of `<config>` that are read here.
@@ -50,6 +52,7 @@ impl<'a> Body<'a> {
     pub fn read_objects(&self, objects: &mut Objects) {
         self.read_jobs(objects);
         OTHER_LISTS.into_iter().for_each(|list| self.read_list(list, objects));
+        self.read_services(objects);
     }
 
     /// `None` if one of them is faulty, since that stops start-up.
@@ -61,6 +64,17 @@ impl<'a> Body<'a> {
             instructions = instructions.zip(read).map(|(earlier, read)| [earlier, read].concat());
         }
         instructions
+    }
+
+    fn read_services(&self, objects: &mut Objects) {
+        for server in self.configs.iter().flat_map(|config| config.children_among(HTTP_SERVER)) {
+            server.opaque();
+            for element in server.children("web_service") {
+                let id = element.text("url_path").unwrap_or_default().trim().to_owned();
+                let key = Key { id, ..Key::new(Kind::Service, ObjectPath::root()) };
+                objects.define(key, element, |element| Some(Object::Service(Arc::new(service::read(&element)?))));
+            }
+        }
     }
 
     fn read_list(&self, list: List, objects: &mut Objects) {

@@ -30,11 +30,11 @@ impl Service {
     /// Checks the names of parameters that came from a caller.
     pub fn check_names(&self, params: &Params, definitions: &Definitions) -> Result<(), ReservedName> {
         let Some(chain) = self.chain().filter(|_| !params.is_empty()) else { return Ok(()) };
-        let names = params.iter().map(|param| param.name.as_str());
-        if let Some(name) = names.clone().find(|name| has_reserved_form(name)) {
+        let names = || params.iter().map(|param| param.name.as_str());
+        if let Some(name) = names().find(|name| has_reserved_form(name)) {
             return Err(ReservedName::Form(name.to_owned()));
         }
-        let names: HashMap<_, _> = names.map(|name| (as_variable(name), name)).collect();
+        let names: HashMap<_, _> = names().map(|name| (as_variable(name), name)).collect();
         let configured = configured_params(Target::Chain(chain.clone()), definitions);
         let mut configured = configured.into_iter().flat_map(Params::iter);
         match configured.find_map(|param| names.get(&as_variable(&param.name))) {
