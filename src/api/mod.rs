@@ -4,6 +4,7 @@ pub mod call;
 pub mod commands;
 pub mod credentials;
 pub mod gateway;
+mod host;
 pub mod order_json;
 pub mod rejection;
 pub mod reply;

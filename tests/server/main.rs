@@ -3,4 +3,16 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod addresses;
+mod authentication;
+mod browsers;
+mod fixtures;
+mod framing;
 mod lifecycle;
+mod limits;
+mod monitoring;
+mod proxies;
+mod raw;
+mod routing;
+mod tls;
+mod transport;

@@ -7,8 +7,7 @@ use super::{Answer, PATIENCE, Server, eventually};
 
 pub fn http_client() -> ClientBuilder {
     // It fails only if another test has installed it.
-    #[expect(deprecated, reason = "the provider that the gateway uses")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    (*jobgate::tls::provider()).clone().install_default().ok();
     let builder = reqwest::Client::builder().no_proxy().timeout(PATIENCE * 2);
     builder.redirect(reqwest::redirect::Policy::none()).tls_certs_only([])
 }

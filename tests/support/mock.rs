@@ -74,6 +74,11 @@ impl MockReply {
         Self::hang_up().after(Duration::from_secs(3600))
     }
 
+    pub fn with_status(mut self, status: u16) -> Self {
+        *self.response.as_mut().unwrap().status_mut() = status.try_into().unwrap();
+        self
+    }
+
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
         self.response.as_mut().unwrap().headers_mut().append(name, value.parse().unwrap());
         self

@@ -1,0 +1,135 @@
+//! Who the caller is, and whether they may use the route.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION, WWW_AUTHENTICATE};
+use http::{HeaderMap, StatusCode};
+
+use super::browser;
+use super::origin::Origin;
+use super::route::Route;
+use crate::api::gateway::Gateway;
+use crate::api::rejection::Rejection;
+use crate::model::access::{Access, Authentication, Level, Scheme, User};
+
+pub struct Caller {
+    pub level: Level,
+    pub user: Option<String>,
+}
+
+/// Takes the credentials out of `headers`, so that nothing further in can store or show them.
+pub async fn admit(
+    gateway: &Gateway,
+    access: &Access,
+    route: Route<'_>,
+    origin: &Origin,
+    headers: &mut HeaderMap,
+) -> Result<Caller, Rejection> {
+    let authorization = headers.remove(AUTHORIZATION);
+    headers.remove(PROXY_AUTHORIZATION);
+    headers.remove(COOKIE);
+    if matches!(route, Route::Health | Route::Ready) {
+        return Ok(Caller { level: Level::None, user: None });
+    }
+    browser::refuse_other_sites(headers, origin)?;
+
+    let of_address = access.level_of(origin.client);
+    // With no <security>, the clients of a trusted proxy are as welcome as those of any other.
+    let of_address = if access.security.is_none() && origin.vouched_for { Level::All } else { of_address };
+    if of_address == Level::None {
+        return Err(Rejection::forbidden(format!("the address {} has no access", origin.client)));
+    }
+
+    let own = route.service().and_then(|service| service.authentication.as_ref());
+    let (ceiling, user) = match own.or(access.authentication.as_ref()).filter(|own| !own.schemes.is_empty()) {
+        Some(authentication) => {
+            let header = authorization.as_ref().map(|header| header.as_bytes());
+            let user = authenticate(gateway, authentication, header.unwrap_or_default(), origin.client).await?;
+            (user.level, Some(user.name.clone()))
+        }
+        None => (ceiling_of_anonymous(gateway, access, origin)?, None),
+    };
+    authorize(route, [of_address, ceiling], origin)?;
+    Ok(Caller { level: of_address.min(ceiling), user })
+}
+
+/// Loopback's rights are for this machine's own programs, not for whoever reaches a proxy that runs here.
+fn ceiling_of_anonymous(gateway: &Gateway, access: &Access, origin: &Origin) -> Result<Level, Rejection> {
+    let is_local = origin.client.is_loopback();
+    if is_local && !origin.host_is_known {
+        browser::refuse_foreign_host(origin, access, &gateway.engine.instance().host)?;
+    }
+    let keeps_its_level = match is_local {
+        true => !origin.proxied,
+        false => access.security.is_some(),
+    };
+    Ok(if keeps_its_level { Level::All } else { Level::Services })
+}
+
+/// Each of the levels must allow it. The lowest alone does not tell, since `services` reaches what `info` does not.
+fn authorize(route: Route, levels: [Level; 2], origin: &Origin) -> Result<(), Rejection> {
+    let bound = route.service().filter(|service| service.is_bound());
+    let allows = |level: &Level| match bound {
+        Some(service) => level.reaches_bound_service(service.is_synchronous()),
+        None => *level >= Level::Info,
+    };
+    let Some(level) = levels.into_iter().find(|level| !allows(level)) else { return Ok(()) };
+    Err(Rejection::forbidden(match level {
+        Level::Services if origin.proxied => "a request that came through a proxy reaches only bound services".into(),
+        _ => format!("the access level `{level}` does not reach this address"),
+    }))
+}
+
+async fn authenticate<'a>(
+    gateway: &Gateway,
+    authentication: &'a Authentication,
+    header: &[u8],
+    client: IpAddr,
+) -> Result<&'a Arc<User>, Rejection> {
+    let (word, given) = split_at_first(header, b' ').unwrap_or_default();
+    let named = |scheme: &&Scheme| word.eq_ignore_ascii_case(name_and_challenge(**scheme).0.as_bytes());
+    let user = match authentication.schemes.iter().find(named) {
+        None => return Err(challenge(authentication, "this address needs credentials")),
+        Some(Scheme::Bearer) => gateway.credentials.by_token(authentication, given.trim_ascii()).await,
+        Some(Scheme::Basic) => {
+            let decoded = BASE64_STANDARD.decode(given.trim_ascii()).unwrap_or_default();
+            let (name, password) = split_at_first(&decoded, b':').unwrap_or_default();
+            gateway.credentials.by_password(authentication, &String::from_utf8_lossy(name), password, client).await?
+        }
+    };
+    user.ok_or_else(|| challenge(authentication, "the credentials are wrong"))
+}
+
+fn split_at_first(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(separator, bytes).map(|at| (&bytes[..at], &bytes[at + 1..]))
+}
+
+fn name_and_challenge(scheme: Scheme) -> (&'static str, &'static str) {
+    match scheme {
+        Scheme::Basic => ("Basic", r#"Basic realm="Scheduler", charset="UTF-8""#),
+        Scheme::Bearer => ("Bearer", r#"Bearer realm="Scheduler""#),
+    }
+}
+
+fn challenge(authentication: &Authentication, message: &'static str) -> Rejection {
+    let challenges = authentication.schemes.iter().map(|scheme| name_and_challenge(*scheme).1);
+    let rejection = Rejection::new(StatusCode::UNAUTHORIZED, message);
+    challenges.fold(rejection, |rejection, challenge| rejection.with_header(WWW_AUTHENTICATE, challenge))
+}
+
+/// Raw TCP carries no credentials and no headers, so the address is all there is to go by.
+pub fn admit_raw(access: &Access, peer: IpAddr) -> Result<Level, Rejection> {
+    if access.authentication.is_some() && !access.raw_tcp_without_credentials {
+        return Err(Rejection::forbidden("raw TCP cannot carry credentials; use HTTP, or set `allow_raw_tcp`"));
+    }
+    if peer.is_loopback() && access.public_url.is_some() && !access.raw_tcp_without_credentials {
+        return Err(Rejection::forbidden("with a `public_url`, loopback reaches only bound services"));
+    }
+    match access.level_of(peer) {
+        level if level >= Level::Info && (peer.is_loopback() || access.security.is_some()) => Ok(level),
+        _ => Err(Rejection::forbidden(format!("the address {peer} may not send commands"))),
+    }
+}

@@ -1,0 +1,41 @@
+//! Keeps web pages from using the rights of the machine that shows them.
+
+use std::net::IpAddr;
+
+use http::HeaderMap;
+use http::header::ORIGIN;
+use url::Url;
+
+use super::origin::Origin;
+use crate::api::rejection::Rejection;
+use crate::model::access::Access;
+
+/// Browsers send `Sec-Fetch-Site` to HTTPS and loopback, and `Origin` with every POST.
+pub fn refuse_other_sites(headers: &HeaderMap, origin: &Origin) -> Result<(), Rejection> {
+    let is_own = match (headers.get("sec-fetch-site"), headers.get(ORIGIN)) {
+        (Some(site), _) => site == "same-origin" || site == "none",
+        (None, Some(page)) => page.to_str().is_ok_and(|page| same_origin(page, &origin.base_url)),
+        (None, None) => true,
+    };
+    if is_own { Ok(()) } else { Err(Rejection::forbidden("a page of another site may not call this gateway")) }
+}
+
+fn same_origin(page: &str, base_url: &str) -> bool {
+    matches!((Url::parse(page), Url::parse(base_url)), (Ok(page), Ok(base)) if page.origin() == base.origin())
+}
+
+/// A site can point its own name at loopback, and its pages then count as ours. The name gives them away.
+pub fn refuse_foreign_host(origin: &Origin, access: &Access, machine: &str) -> Result<(), Rejection> {
+    let Some(host) = &origin.host else { return Ok(()) };
+    let name = host.host().trim_end_matches('.');
+    let mut own_names = [machine].into_iter().chain(access.host_names.iter().map(String::as_str));
+    let is_own = name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+        || name.rsplit('.').next().is_some_and(|last| last.eq_ignore_ascii_case("localhost"))
+        || own_names.any(|own| own.eq_ignore_ascii_case(name));
+    if is_own {
+        return Ok(());
+    }
+    Err(Rejection::forbidden(format!(
+        "the Host `{name}` is not this gateway's; if it is, set `public_url` or `host_names` on <http_server>"
+    )))
+}

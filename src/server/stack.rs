@@ -1,0 +1,142 @@
+//! The layers of an HTTP request, in the order in which it meets them.
+
+use std::mem;
+use std::panic::AssertUnwindSafe;
+use std::time::Instant;
+
+use futures_util::FutureExt;
+use http::header::CONTENT_TYPE;
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
+use hyper::body::Incoming;
+use percent_encoding::percent_decode_str;
+use tracing::Instrument;
+use uuid::Uuid;
+
+use super::body::Upload;
+use super::budget::Share;
+use super::connection::Connection;
+use super::origin::Origin;
+use super::route::Route;
+use super::{Server, access, files, health, refuse};
+use crate::api::call::Call;
+use crate::api::rejection::Rejection;
+use crate::api::reply::Reply;
+use crate::api::{commands, services};
+use crate::model::settings::Settings;
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+
+/// If the caller hangs up, this future is dropped, and with it the protocol's wait for an order.
+pub async fn answer(connection: &Connection, request: Request<Incoming>) -> Reply {
+    let (began, id, server) = (Instant::now(), Uuid::new_v4(), &*connection.server);
+    let mut id_text = Uuid::encode_buffer();
+    let id_text = &*id.hyphenated().encode_lower(&mut id_text);
+    let (head, incoming) = request.into_parts();
+    let (method, uri) = (head.method.clone(), head.uri.clone());
+    let content_type = head.headers.get(CONTENT_TYPE).cloned();
+    let definitions = server.gateway.engine.definitions();
+    let path = percent_decode_str(uri.path()).decode_utf8_lossy();
+    let route = Route::of(&path, &definitions);
+
+    let span = tracing::info_span!("request", id = id_text);
+    let exchange = Exchange { connection, settings: &definitions.settings, id, path: &path, route, head };
+    let reply = AssertUnwindSafe(exchange.run(incoming)).catch_unwind().instrument(span).await;
+    let reply = reply.unwrap_or_else(|_| failure(route, content_type, id));
+
+    let (status, took) = (reply.status.as_u16(), began.elapsed());
+    server.metrics.observe(route.name(), status, took);
+    tracing::debug!(request = id_text, peer = %connection.peer, %method, route = route.name(), status, ?took, "answered");
+    reply.with_header(REQUEST_ID, id_text)
+}
+
+struct Exchange<'a> {
+    connection: &'a Connection,
+    settings: &'a Settings,
+    id: Uuid,
+    path: &'a str,
+    route: Route<'a>,
+    head: Parts,
+}
+
+impl Exchange<'_> {
+    async fn run(mut self, incoming: Incoming) -> Reply {
+        let mut upload = Upload::new(incoming, &self.head.headers, &self.settings.limits);
+        match self.admit(&mut upload).await {
+            Ok((call, share)) => {
+                let reply = dispatch(&self.connection.server, self.route, call).await;
+                Reply { body: share.carry_body(reply.body), ..reply }
+            }
+            // Every refusal of the layers takes its form here, and only here.
+            Err(rejection) => {
+                let (peer, status) = (self.connection.peer, rejection.status.as_u16());
+                tracing::info!(%peer, route = self.route.name(), status, "refused: {rejection}");
+                refuse::render(&rejection, self.route, &self.head.headers, &upload.abandon().await, self.id)
+            }
+        }
+    }
+
+    async fn admit(&mut self, upload: &mut Upload) -> Result<(Call, Share), Rejection> {
+        let Self { connection, settings, route, head, .. } = self;
+        let server = &connection.server;
+
+        connection.check_limit()?;
+        let origin = Origin::of(head, connection, &settings.access)?;
+        // Before the budget and the body, so that strangers can use up neither.
+        let caller = access::admit(&server.gateway, &settings.access, *route, &origin, &mut head.headers).await?;
+        let share = server.budget.admit(route.name(), &settings.limits)?;
+        let (body, share) = upload.read(&mut head.headers, share, &settings.limits).await?;
+
+        let call = Call {
+            id: self.id,
+            method: mem::take(&mut head.method),
+            uri: mem::take(&mut head.uri),
+            path: self.path.to_owned(),
+            traceparent: traceparent(&head.headers),
+            headers: mem::take(&mut head.headers),
+            body,
+            peer: origin.client,
+            proxied: origin.proxied,
+            level: caller.level,
+            user: caller.user,
+            base_url: origin.base_url,
+        };
+        Ok((call, share))
+    }
+}
+
+/// Each protocol's future is boxed, so that no request pays for moving the largest of them.
+async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
+    let gateway = &server.gateway;
+    match route {
+        Route::Service(service) => Box::pin(services::answer(gateway, service, call)).await,
+        Route::Order(service, id) => Box::pin(services::answer_order(gateway, service, id, call)).await,
+        Route::Directory(folder) => Box::pin(files::serve(folder, call)).await,
+        Route::Health => health::alive(),
+        Route::Ready => health::ready(gateway),
+        Route::Metrics => Box::pin(server.metrics.scrape(server)).await,
+        Route::Commands => match refuse::misdirected(&call) {
+            Some(reply) => reply,
+            None => Box::pin(commands::handle(gateway, call)).await,
+        },
+    }
+}
+
+fn failure(route: Route, content_type: Option<HeaderValue>, id: Uuid) -> Reply {
+    tracing::error!(request = %id, route = route.name(), "a request's handler panicked");
+    let message = format!("the gateway failed; its log has the cause under the request id {id}");
+    let headers = content_type.into_iter().map(|value| (CONTENT_TYPE, value)).collect();
+    refuse::render(&Rejection::new(StatusCode::INTERNAL_SERVER_ERROR, message), route, &headers, &[], id)
+}
+
+/// W3C Trace Context: a version, a trace id, a parent id and flags. Later versions may add to them.
+fn traceparent(headers: &HeaderMap) -> Option<String> {
+    let value = headers.get(TRACEPARENT)?.to_str().ok()?;
+    let fields: Vec<&str> = value.splitn(5, '-').collect();
+    let [version, trace, parent, flags, ref rest @ ..] = fields[..] else { return None };
+    let is_hex = |field: &str, length| field.len() == length && field.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+    let is_id = |field: &str, length| is_hex(field, length) && field.bytes().any(|digit| digit != b'0');
+    let version_fits = is_hex(version, 2) && version != "ff" && (version != "00" || rest.is_empty());
+    (version_fits && is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)).then(|| format!("00-{trace}-{parent}-{flags}"))
+}
