@@ -122,7 +122,10 @@ impl Destination {
         Ok(match address.as_deref().unwrap_or_default() {
             ANONYMOUS_STANDARD | ANONYMOUS_SUBMISSION | "" => Self::Anonymous,
             NOWHERE => Self::Nowhere,
-            address => Self::Endpoint(Endpoint { address: address.into(), references: references(block, is_standard)? }),
+            address => Self::Endpoint(Endpoint {
+                address: address.into(),
+                references: references(block, is_standard)?,
+            }),
         })
     }
 }
@@ -131,7 +134,10 @@ fn uri(element: Node<'_>) -> Result<Option<String>, Fault> {
     match element.text().trim() {
         "" => Ok(None),
         text if text.len() <= URI_BYTES => Ok(Some(text.to_owned())),
-        _ => Err(Fault::sender(format!("`{}` in the SOAP header takes at most {URI_BYTES} bytes", element.name()))),
+        _ => Err(Fault::sender(format!(
+            "`{}` in the SOAP header takes at most {URI_BYTES} bytes",
+            element.name()
+        ))),
     }
 }
 
@@ -164,7 +170,8 @@ impl Endpoint {
     pub fn check_allowed(&self, service: &Service) -> Result<(), Fault> {
         let address = &self.address;
         let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| Fault::sender(format!("the reply address `{address}` is no HTTP URL")))?;
+        let url =
+            url.ok_or_else(|| Fault::sender(format!("the reply address `{address}` is no HTTP URL")))?;
         if service.callback_hosts.allow(&url) {
             return Ok(());
         }

@@ -30,9 +30,11 @@ pub async fn callback(gateway: &Gateway, history_id: i64) -> Result<Outgoing, Fa
     let recipient: Recipient = serde_json::from_str(recipient).map_err(failure)?;
     let recipient = Recipient { callback: Some(message_id(&detail.order)), ..recipient };
 
-    let message = result(&detail, service, &recipient, &definitions).map_err(|fault| failure(fault.rejection()))?;
+    let message =
+        result(&detail, service, &recipient, &definitions).map_err(|fault| failure(fault.rejection()))?;
     let addressing = &recipient.addressing;
-    let endpoint = addressing.callback(message.is_fault).ok_or_else(|| failure("The order has no reply address"))?;
+    let endpoint =
+        addressing.callback(message.is_fault).ok_or_else(|| failure("The order has no reply address"))?;
     // The configuration may have changed since the call.
     endpoint.check_allowed(service).map_err(|fault| failure(fault.rejection()))?;
     let mut headers = vec![("content-type".to_owned(), message.content_type)];
@@ -54,8 +56,14 @@ fn result(
     match Outcome::of(detail, definitions) {
         Outcome::Responded(response) => {
             let addressed = recipient.addressed_response(response, &definitions.settings.limits.xml());
-            let content_type = recipient::content_type(response).unwrap_or("application/octet-stream").to_owned();
-            Ok(addressed.unwrap_or(Message { status, content_type, body: response.body.clone(), is_fault: false }))
+            let content_type =
+                recipient::content_type(response).unwrap_or("application/octet-stream").to_owned();
+            Ok(addressed.unwrap_or(Message {
+                status,
+                content_type,
+                body: response.body.clone(),
+                is_fault: false,
+            }))
         }
         Outcome::Failed(fault) => {
             let soap = recipient.soap.unwrap_or(Soap::V11);

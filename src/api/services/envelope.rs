@@ -69,7 +69,8 @@ impl Soap {
             Some(Root::Envelope(soap)) => Some(soap.unwrap_or(labelled)),
             Some(Root::Other) => None,
             None => {
-                let looks_like_11 = headers.contains_key("soapaction") || (body.is_empty() && is_labelled(Self::V11));
+                let looks_like_11 =
+                    headers.contains_key("soapaction") || (body.is_empty() && is_labelled(Self::V11));
                 (labelled == Self::V12 || looks_like_11).then_some(labelled)
             }
         }
@@ -198,7 +199,8 @@ fn is_other_version(root: Node<'_>) -> bool {
 }
 
 fn version_mismatch(root: Node<'_>) -> Fault {
-    let (found, old, new) = (root.namespace().unwrap_or_default(), Soap::V11.namespace(), Soap::V12.namespace());
+    let (found, old, new) =
+        (root.namespace().unwrap_or_default(), Soap::V11.namespace(), Soap::V12.namespace());
     let text = format!("the envelope's namespace is `{found}`; use `{old}` (SOAP 1.1) or `{new}` (SOAP 1.2)");
     Fault::new(Code::VersionMismatch, text)
 }

@@ -144,7 +144,9 @@ impl Fault {
             Soap::V12 => self.write_12(&mut writer),
         }
         if let Some(id) = &self.0.order_id {
-            writer.open(if soap == Soap::V11 { "detail" } else { "soapenv:Detail" }).element("sos:orderId", id);
+            writer
+                .open(if soap == Soap::V11 { "detail" } else { "soapenv:Detail" })
+                .element("sos:orderId", id);
         }
         writer.finish()
     }
@@ -156,7 +158,9 @@ impl Fault {
     }
 
     fn write_12(&self, writer: &mut Writer) {
-        writer.open("soapenv:Code").element("soapenv:Value", &format!("soapenv:{}", self.0.code.name(Soap::V12)));
+        writer
+            .open("soapenv:Code")
+            .element("soapenv:Value", &format!("soapenv:{}", self.0.code.name(Soap::V12)));
         if let Some(subcode) = self.subcode() {
             writer.open("soapenv:Subcode").element("soapenv:Value", &format!("sos:{subcode}")).close();
         }
@@ -186,7 +190,11 @@ impl Fault {
 
 /// The status of a Fault in the HTTP binding of each version.
 pub(super) fn binding_status(soap: Soap, blames_sender: bool) -> StatusCode {
-    if soap == Soap::V12 && blames_sender { StatusCode::BAD_REQUEST } else { StatusCode::INTERNAL_SERVER_ERROR }
+    if soap == Soap::V12 && blames_sender {
+        StatusCode::BAD_REQUEST
+    } else {
+        StatusCode::INTERNAL_SERVER_ERROR
+    }
 }
 
 /// A refusal by HTTP's own rules keeps its status, such as 401, 413 or 503.

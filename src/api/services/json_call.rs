@@ -60,10 +60,13 @@ pub(super) async fn answer(exchange: &Exchange<'_>, format: Format) -> Reply {
 
 async fn run(exchange: &Exchange<'_>, format: Format) -> Result<Reply, Fault> {
     let call = exchange.call;
-    let Fields { params, payload } = Fields::read(call, format, &exchange.definitions.settings.limits).await?;
+    let Fields { params, payload } =
+        Fields::read(call, format, &exchange.definitions.settings.limits).await?;
     let key = exchange.key(None, || match format {
         // Its boundary differs each time that a client sends it.
-        Format::Multipart => multipart_content(&params, payload.as_ref().map(|payload| &payload.bytes[..])).into(),
+        Format::Multipart => {
+            multipart_content(&params, payload.as_ref().map(|payload| &payload.bytes[..])).into()
+        }
         Format::Json | Format::Form => call.body.clone(),
     })?;
     let mut order = NewOrder { params, contents: Contents::with_payload(payload), ..exchange.new_order() };
@@ -96,7 +99,11 @@ async fn accept(exchange: &Exchange<'_>, order: NewOrder) -> Result<Reply, Fault
     if added.repeated {
         return Ok(result(exchange, &engine.order(OrderRef::History(added.order.history_id)).await?));
     }
-    Ok(located(exchange, StatusCode::ACCEPTED, &OrderDetail { order: added.order, contents, steps: Vec::new() }))
+    Ok(located(
+        exchange,
+        StatusCode::ACCEPTED,
+        &OrderDetail { order: added.order, contents, steps: Vec::new() },
+    ))
 }
 
 fn result(exchange: &Exchange<'_>, detail: &OrderDetail) -> Reply {
@@ -147,7 +154,8 @@ pub(super) async fn answer_order(exchange: &Exchange<'_>, id: &str) -> Result<Re
         (&Method::GET, Some(Preference::Wait(time))) => engine.wait(order, until_ended(time)).await?,
         (&Method::GET | &Method::HEAD, _) => engine.order(order).await?,
         (&Method::DELETE, _) => {
-            let cancelled = engine.execute(Command::CancelOrder(order.clone()), Some(exchange.call.actor())).await?;
+            let cancelled =
+                engine.execute(Command::CancelOrder(order.clone()), Some(exchange.call.actor())).await?;
             let order = cancelled.map_or(order, |order| OrderRef::History(order.history_id));
             engine.wait(order, until_ended(CANCEL_PATIENCE)).await?
         }

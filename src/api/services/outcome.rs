@@ -84,7 +84,8 @@ fn timed_out(order: &Order, waited: Duration) -> Fault {
 /// A job's own answer. How it travels is the server's business, so the headers on that are left out.
 pub(super) fn job_reply(response: &Response) -> Reply {
     let status = StatusCode::from_u16(response.status).ok().filter(|status| !status.is_informational());
-    let mut reply = Reply::untyped(status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), response.body.clone());
+    let mut reply =
+        Reply::untyped(status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), response.body.clone());
     for (name, value) in &response.headers {
         if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
             && ![CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING].contains(&name)

@@ -47,7 +47,10 @@ impl Recipient {
         let addressing = &self.addressing;
         match self.callback {
             Some(id) => Some(addressing.reply_blocks(id, addressing.callback(is_fault), is_fault)),
-            None => addressing.message_id.as_ref().map(|_| addressing.reply_blocks(Uuid::new_v4(), None, is_fault)),
+            None => addressing
+                .message_id
+                .as_ref()
+                .map(|_| addressing.reply_blocks(Uuid::new_v4(), None, is_fault)),
         }
     }
 

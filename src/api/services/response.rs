@@ -49,7 +49,12 @@ impl Responder<'_> {
         if output.is_text() {
             let text = output.serialize().map_err(failed)?;
             let content_type = text.content_type();
-            return Ok(Message { status: StatusCode::OK, content_type, body: text.bytes.into(), is_fault: false });
+            return Ok(Message {
+                status: StatusCode::OK,
+                content_type,
+                body: text.bytes.into(),
+                is_fault: false,
+            });
         }
         let root = output.root().ok_or_else(|| no_element("SCHEDULER-237"))?;
         let wrapper = Some(root).filter(|root| is_service_response(*root));
@@ -57,7 +62,8 @@ impl Responder<'_> {
         let element = wrapper.map_or(Ok(root), content)?;
 
         let envelope = Soap::of(element).and_then(|_| Envelope::read(element).ok()?);
-        let status = wrapper.and_then(asked_status).or(envelope.map(|envelope| self.recipient.status_of(envelope)));
+        let status =
+            wrapper.and_then(asked_status).or(envelope.map(|envelope| self.recipient.status_of(envelope)));
         let status = status.unwrap_or(StatusCode::OK);
         if let Some(message) = envelope.and_then(|envelope| self.recipient.addressed(envelope, status)) {
             return Ok(message);
@@ -65,7 +71,8 @@ impl Responder<'_> {
         let is_fault = envelope.and_then(Envelope::fault).is_some();
         let soap = envelope.map(|envelope| envelope.soap);
         let (is_whole, id) = (wrapper.is_none(), element.id());
-        let written = if is_whole { output.serialize() } else { output.serialize_element(id) }.map_err(failed)?;
+        let written =
+            if is_whole { output.serialize() } else { output.serialize_element(id) }.map_err(failed)?;
         let media_type = soap.map_or(written.media_type.as_str(), |soap| soap.media_type());
         let content_type = format!("{media_type}; charset={}", written.charset);
         Ok(Message { status, content_type, body: written.bytes.into(), is_fault })
@@ -81,7 +88,9 @@ fn content(wrapper: Node<'_>) -> Result<Node<'_>, Fault> {
     match (elements.next(), elements.next()) {
         (Some(element), None) => Ok(element),
         (None, _) => Err(no_element("SCHEDULER-244")),
-        _ => Err(Fault::receiver("SCHEDULER-245 the service's stylesheet put more than one element in <content>")),
+        _ => Err(Fault::receiver(
+            "SCHEDULER-245 the service's stylesheet put more than one element in <content>",
+        )),
     }
 }
 

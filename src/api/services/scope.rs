@@ -30,11 +30,14 @@ impl Exchange<'_> {
         message_id: Option<&str>,
         content: impl FnOnce() -> B,
     ) -> Result<Option<OrderKey>, Fault> {
-        let header = self.call.headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
+        let header =
+            self.call.headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
         let header = header.as_deref().map(|key| key.trim_start_matches("\\\"").trim_end_matches("\\\""));
         let Some(key) = header.filter(|key| !key.is_empty()).or(message_id) else { return Ok(None) };
         if key.len() > LONGEST_KEY {
-            return Err(Fault::sender(format!("a message id or idempotency key has at most {LONGEST_KEY} bytes")));
+            return Err(Fault::sender(format!(
+                "a message id or idempotency key has at most {LONGEST_KEY} bytes"
+            )));
         }
         let scoped = serde_json::json!([self.service.url_path, self.call.user, key]).to_string();
         let digest = offload(self.call.body.len(), || hex::encode(digest(&SHA256, content().as_ref())));
@@ -122,11 +125,14 @@ impl Exchange<'_> {
     fn bind(&self, target: &mut Target) -> Result<(), Fault> {
         let is_unnamed = target.chain().is_some_and(|chain| chain.relative().is_empty());
         match self.service.chain() {
-            None if is_unnamed => Err(Fault::sender("this service is bound to no job chain; name one in `jobchain`")),
+            None if is_unnamed => {
+                Err(Fault::sender("this service is bound to no job chain; name one in `jobchain`"))
+            }
             None => Ok(()),
             Some(chain) if !is_unnamed && target.chain() != Some(chain) => Err(self.out_of_reach()),
             Some(chain) if !self.definitions.chains.contains_key(chain) => {
-                Err(Rejection::unavailable(format!("the service's job chain `{chain}` is not available")).into())
+                Err(Rejection::unavailable(format!("the service's job chain `{chain}` is not available"))
+                    .into())
             }
             Some(chain) => {
                 *target = Target::Chain(chain.clone());

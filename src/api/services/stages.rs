@@ -71,7 +71,8 @@ impl Stages {
 async fn write_private(folder: &Path, name: &str, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder).await?;
     let mut options = fs::OpenOptions::new();
-    let mut file = options.write(true).create(true).truncate(true).mode(0o600).open(folder.join(name)).await?;
+    let mut file =
+        options.write(true).create(true).truncate(true).mode(0o600).open(folder.join(name)).await?;
     file.write_all(content).await?;
     file.flush().await
 }

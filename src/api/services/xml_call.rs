@@ -73,7 +73,9 @@ impl XmlCall<'_> {
         }
         let output = exchange.transform_request(document, self.is_status_query)?;
         match output.root() {
-            Some(root) if is_service_response(root) => Ok(Plan::Send(self.responder().deliver(output)?.into())),
+            Some(root) if is_service_response(root) => {
+                Ok(Plan::Send(self.responder().deliver(output)?.into()))
+            }
             Some(root) => match read_document(root, &exchange.gateway.config.current().context) {
                 Ok(instructions) => self.confined(instructions, &terms),
                 Err(invalid) => Ok(Plan::Report(invalid.into())),
@@ -138,13 +140,16 @@ impl XmlCall<'_> {
         let Exchange { gateway, service, call, .. } = *self.exchange;
         let is_decoupled = self.recipient.addressing.is_decoupled();
         // A bound service's commands are confined already.
-        let (level, actor) = if service.is_bound() { (Level::All, None) } else { (call.level, Some(call.actor())) };
+        let (level, actor) =
+            if service.is_bound() { (Level::All, None) } else { (call.level, Some(call.actor())) };
         let session = Session { gateway, level, actor };
         let (mut answer, mut status) = (Answer::new(), None);
         for instruction in instructions {
             let adds_order = matches!(instruction, Instruction::Change(Command::AddOrder(_)));
             match instruction {
-                Instruction::Change(Command::AddOrder(order)) if service.is_synchronous() && !is_decoupled => {
+                Instruction::Change(Command::AddOrder(order))
+                    if service.is_synchronous() && !is_decoupled =>
+                {
                     match Box::pin(self.wait(*order, &mut answer)).await? {
                         Waited::Reply(reply) => return Ok(reply),
                         Waited::Succeeded(asked) => status = Some(asked),
@@ -166,7 +171,8 @@ impl XmlCall<'_> {
         let detail = self.exchange.call_and_wait(order).await?;
         match Outcome::of(&detail, definitions) {
             Outcome::Responded(response) => {
-                let addressed = self.recipient.addressed_response(response, &definitions.settings.limits.xml());
+                let addressed =
+                    self.recipient.addressed_response(response, &definitions.settings.limits.xml());
                 Ok(Waited::Reply(addressed.map_or_else(|| job_reply(response), Reply::from)))
             }
             Outcome::Failed(fault) => Err(fault),
@@ -182,9 +188,9 @@ impl XmlCall<'_> {
     fn report(&self, mut answer: Answer, error: commands::Error) -> Result<Reply, Fault> {
         use engine::Error::{Refused, Unavailable};
         match error {
-            commands::Error::Engine(error @ (Unavailable | Refused(Refusal::QueueFull(_) | Refusal::KeyReused))) => {
-                Err(error.into())
-            }
+            commands::Error::Engine(
+                error @ (Unavailable | Refused(Refusal::QueueFull(_) | Refusal::KeyReused)),
+            ) => Err(error.into()),
             commands::Error::Forbidden { .. } => Err(Rejection::from(error).into()),
             error => {
                 answer.error(&error);

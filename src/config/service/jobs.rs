@@ -29,7 +29,8 @@ pub fn request_class(script: &Element<'_>, _owner: &Element<'_>, params: &Params
 }
 
 pub fn response_class(script: &Element<'_>, _owner: &Element<'_>, params: &Params) -> Option<Action> {
-    let body = named_by("response_stylesheet", script, params).map_or(ResponseBody::Params, ResponseBody::Transformed);
+    let body = named_by("response_stylesheet", script, params)
+        .map_or(ResponseBody::Params, ResponseBody::Transformed);
     Some(Action::SendResponse(SendResponse { body, content_type: None }))
 }
 

@@ -70,7 +70,8 @@ fn mode(element: &Element<'_>, params: &Params) -> Mode {
         }
         (Some(chain), _) => Mode::Synchronous(chain),
         (None, Some(chain)) if chain.trim().is_empty() => {
-            element.error(Code::BadValue, "the parameter `jobchain` is empty; name a job chain, or remove it");
+            element
+                .error(Code::BadValue, "the parameter `jobchain` is empty; name a job chain, or remove it");
             Mode::Generic
         }
         (None, Some(chain)) => {

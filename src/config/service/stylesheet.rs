@@ -17,13 +17,17 @@ pub(super) fn load(element: &Element<'_>, written: &str) -> Option<ServiceStyles
     let path = Some(written.to_owned());
     // A copy that nobody has changed is still the stock stylesheet.
     let is_unchanged = |text: &str| {
-        file.as_ref().is_none_or(|file| fs::read_to_string(file).is_ok_and(|copy| copy.lines().eq(text.lines())))
+        file.as_ref()
+            .is_none_or(|file| fs::read_to_string(file).is_ok_and(|copy| copy.lines().eq(text.lines())))
     };
     if let Some(stock) = stock.filter(|stock| is_unchanged(stock.text)) {
         return Some(ServiceStylesheet { path, ..stock.stylesheet().clone() });
     }
     let Some(file) = file else {
-        element.error(Code::Missing, format!("there is no stylesheet `{written}`; create it, or correct the path"));
+        element.error(
+            Code::Missing,
+            format!("there is no stylesheet `{written}`; create it, or correct the path"),
+        );
         return None;
     };
     Some(ServiceStylesheet { compiled: element.compile_stylesheet(&file)?, path, is_stock: false })

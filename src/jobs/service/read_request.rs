@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::document::offload;
 use crate::document::query::Input;
 use crate::document::xml::{Document, Node};
-use crate::document::offload;
 use crate::jobs::limits;
 use crate::jobs::step::Step;
 use crate::model::contents::{Payload, Request};
@@ -51,7 +51,8 @@ fn take_params(root: Node<'_>, step: &Step<'_>) -> Result<Outcome, Failure> {
     let Some(list) = root.descendants().find(|node| node.name() == "params") else {
         return Ok(Outcome::default());
     };
-    let params = list.children().filter(|child| child.name() == "param").map(pair).collect::<Result<Params, _>>()?;
+    let params =
+        list.children().filter(|child| child.name() == "param").map(pair).collect::<Result<Params, _>>()?;
     if let Some(service) = step.service() {
         service.check_names(&params, step.definitions).map_err(failed)?;
     }
@@ -60,7 +61,8 @@ fn take_params(root: Node<'_>, step: &Step<'_>) -> Result<Outcome, Failure> {
 
 fn pair(param: Node<'_>) -> Result<(String, String), Failure> {
     let part = |name| param.attribute(name).or_else(|| Some(param.child(name)?.text()));
-    let name = part("name").filter(|name| !name.trim().is_empty()).ok_or_else(|| failed("a <param> has no name"))?;
+    let name =
+        part("name").filter(|name| !name.trim().is_empty()).ok_or_else(|| failed("a <param> has no name"))?;
     Ok((name.trim().to_owned(), part("value").unwrap_or_else(|| param.own_text()).into_owned()))
 }
 

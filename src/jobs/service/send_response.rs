@@ -53,12 +53,17 @@ fn transformed(stylesheet: &Stylesheet, step: &Step<'_>) -> Result<Content, Fail
     let mut document = Document::parse_str(&text, &Limits::WIDEST).map_err(failed)?;
     let written = super::transform(stylesheet, &mut document, step).and_then(|output| output.serialize());
     let written = written.map_err(failed)?;
-    Ok(Content { bytes: written.bytes.into(), media_type: written.media_type, charset: Some(written.charset) })
+    Ok(Content {
+        bytes: written.bytes.into(),
+        media_type: written.media_type,
+        charset: Some(written.charset),
+    })
 }
 
 fn of_payload(payload: &Payload) -> Content {
     let is_text = payload.is_xml() || payload.media_type.starts_with("text/");
-    let is_utf8 = is_text && media::charset(&payload.media_type).is_none() && str::from_utf8(&payload.bytes).is_ok();
+    let is_utf8 =
+        is_text && media::charset(&payload.media_type).is_none() && str::from_utf8(&payload.bytes).is_ok();
     let charset = is_utf8.then(|| "UTF-8".to_owned());
     Content { bytes: payload.bytes.clone(), media_type: payload.media_type.clone(), charset }
 }

@@ -86,7 +86,10 @@ impl Service {
             ("job_chain", self.chain().filter(|_| self.is_synchronous()).map(ObjectPath::as_str)),
             ("request_xslt_stylesheet", self.request.path.as_deref()),
             ("response_xslt_stylesheet", self.response.path.as_deref()),
-            ("forward_xslt_stylesheet", self.forward_stylesheet.as_ref().and_then(|forward| forward.path.as_deref())),
+            (
+                "forward_xslt_stylesheet",
+                self.forward_stylesheet.as_ref().and_then(|forward| forward.path.as_deref()),
+            ),
             ("debug", self.debug.then_some("yes")),
         ];
         attributes.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
