@@ -7,6 +7,7 @@ use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// How much to log: error, warn, info or debug, which adds a line for each request
     #[arg(long, value_name = "LEVEL", env = "JOBGATE_LOG_LEVEL", default_value = "info")]
