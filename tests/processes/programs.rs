@@ -18,6 +18,15 @@ async fn an_orders_value_stays_one_argument() {
 }
 
 #[tokio::test]
+async fn arguments_can_name_the_steps_files_and_an_order_cannot_replace_them() {
+    let job = r#"<process file="cp" param="$SOURCE $SCHEDULER_RETURN_VALUES"/>"#;
+    let setup = Setup::new(&chain_of("", job)).env("SOURCE", "values").file("values", "a=1");
+    let history =
+        setup.start().await.run_order("c", &[("source", "x"), ("scheduler_return_values", "y")]).await;
+    assert_eq!(history.param("a"), "1");
+}
+
+#[tokio::test]
 async fn ignore_error_accepts_any_exit_code() {
     for (attribute, state) in [("", "error"), (r#"ignore_error="yes""#, "done")] {
         let server = Server::start(&chain_of("", &format!(r#"<process file="false" {attribute}/>"#))).await;

@@ -13,117 +13,25 @@ use super::c_string;
 const WITHHELD: &[u8] = b"JOBGATE_DATABASE";
 
 /// Variables that steer the loader, a shell, an interpreter or a common tool.
-const PROTECTED_NAMES: &[&str] = &[
-    "BASH",
-    "BASHOPTS",
-    "BROWSER",
-    "BZIP2",
-    "CLASSPATH",
-    "DISPLAY",
-    "EDITOR",
-    "ENV",
-    "EXECIGNORE",
-    "GLOBIGNORE",
-    "GZIP",
-    "HOME",
-    "HOSTALIASES",
-    "IFS",
-    "LANG",
-    "LOCALDOMAIN",
-    "LOGNAME",
-    "MAKEFILES",
-    "MAKEFLAGS",
-    "NETRC",
-    "NULLCMD",
-    "OLDPWD",
-    "OPTIND",
-    "PAGER",
-    "PHPRC",
-    "POSIXLY_CORRECT",
-    "PROMPT_COMMAND",
-    "PS0",
-    "PS1",
-    "PS2",
-    "PS4",
-    "PSQLRC",
-    "PWD",
-    "READNULLCMD",
-    "SHELL",
-    "SHELLOPTS",
-    "SSLKEYLOGFILE",
-    "TEMP",
-    "TERM",
-    "TERMINFO",
-    "TMOUT",
-    "TMP",
-    "TMPDIR",
-    "TRACEPARENT",
-    "TZ",
-    "TZDIR",
-    "UNZIP",
-    "USER",
-    "VISUAL",
-    "WGETRC",
-    "ZDOTDIR",
-    "ZIPOPT",
-    "PATH",
-    "CDPATH",
-    "FPATH",
-    "LOCPATH",
-    "NLSPATH",
-    "MANPATH",
-    "AWKPATH",
-    "AWKLIBPATH",
-    "KUBECONFIG",
-    "PGHOST",
-    "PGHOSTADDR",
-    "PGPORT",
-    "PGUSER",
-    "PGDATABASE",
-    "PGOPTIONS",
-    "PGPASSFILE",
-    "PGSERVICEFILE",
-];
-const PROTECTED_STARTS: &[&str] = &[
-    "AWS_",
-    "BASH_",
-    "CURL_",
-    "DOCKER_",
-    "DOTNET_",
-    "GCONV_",
-    "GEM_",
-    "GIT_",
-    "GLIBC_",
-    "JAVA_",
-    "JOBGATE_",
-    "KRB5",
-    "LC_",
-    "LD_",
-    "LESS",
-    "LUA_",
-    "MALLOC_",
-    "NODE_",
-    "NPM_",
-    "OPENSSL_",
-    "PERL",
-    "PHP_",
-    "PYTHON",
-    "RSYNC_",
-    "RUBY",
-    "SCHEDULER_",
-    "SSH_",
-    "SSL_",
-    "SUDO_",
-    "XDG_",
-];
-const PROTECTED_ENDS: &[&str] = &["_PROXY", "_OPTS", "_CA_BUNDLE", "JAVA_OPTIONS", "TAR_OPTIONS", "XZ_OPT"];
+const PROTECTED_NAMES: &str = "\
+    AWKLIBPATH AWKPATH BASH BASHOPTS BROWSER BZIP2 CDPATH CLASSPATH DISPLAY EDITOR ENV EXECIGNORE FPATH \
+    GLOBIGNORE GZIP HOME HOSTALIASES IFS KUBECONFIG LANG LOCALDOMAIN LOCPATH LOGNAME MAKEFILES MAKEFLAGS \
+    MANPATH NETRC NLSPATH NULLCMD OLDPWD OPTIND PAGER PATH PGDATABASE PGHOST PGHOSTADDR PGOPTIONS \
+    PGPASSFILE PGPORT PGSERVICEFILE PGUSER PHPRC POSIXLY_CORRECT PROMPT_COMMAND PS0 PS1 PS2 PS4 PSQLRC PWD \
+    READNULLCMD SHELL SHELLOPTS SSLKEYLOGFILE TEMP TERM TERMINFO TMOUT TMP TMPDIR TRACEPARENT TZ TZDIR \
+    UNZIP USER VISUAL WGETRC ZDOTDIR ZIPOPT";
+const PROTECTED_STARTS: &str = "\
+    AWS_ BASH_ CURL_ DOCKER_ DOTNET_ GCONV_ GEM_ GIT_ GLIBC_ JAVA_ JOBGATE_ KRB5 LC_ LD_ LESS LUA_ MALLOC_ \
+    NODE_ NPM_ OPENSSL_ PERL PHP_ PYTHON RSYNC_ RUBY SCHEDULER_ SSH_ SSL_ SUDO_ XDG_";
+const PROTECTED_ENDS: &str = "\
+    JAVA_OPTIONS TAR_OPTIONS XZ_OPT _CA_BUNDLE _OPTS _PROXY";
 
 /// Whether a caller must never set this variable.
 pub fn is_protected(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
-    PROTECTED_NAMES.contains(&name.as_str())
-        || PROTECTED_STARTS.iter().any(|start| name.starts_with(start))
-        || PROTECTED_ENDS.iter().any(|end| name.ends_with(end))
+    PROTECTED_NAMES.split(' ').any(|protected| name == protected)
+        || PROTECTED_STARTS.split(' ').any(|start| name.starts_with(start))
+        || PROTECTED_ENDS.split(' ').any(|end| name.ends_with(end))
 }
 
 /// Each entry is `NAME=value`, by its name.
@@ -143,7 +51,6 @@ impl Inherited {
     }
 }
 
-#[derive(Clone)]
 pub struct Environment {
     inherited: Arc<Inherited>,
     own: Entries,
@@ -164,9 +71,9 @@ impl Environment {
         String::from_utf8_lossy(self.get(name).unwrap_or_default()).into_owned()
     }
 
-    /// Whether it is still as the gateway has it, set or not.
+    /// Whether it is set, and still as the gateway has it.
     pub fn is_inherited(&self, name: &str) -> bool {
-        !self.own.contains_key(name.as_bytes())
+        self.inherited.0.contains_key(name.as_bytes()) && !self.own.contains_key(name.as_bytes())
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> io::Result<()> {

@@ -14,7 +14,7 @@ mod spawn;
 mod tree;
 pub mod watchdog;
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io::{self, PipeReader};
 use std::os::fd::{AsFd, BorrowedFd};
@@ -34,12 +34,12 @@ pub use run_folder::RunFolder;
 use watchdog::Keeper;
 
 /// What to start.
-pub struct Launch {
+pub struct Launch<'a> {
     /// The first is the program; a bare name is looked up in `PATH`.
-    pub arguments: Vec<CString>,
-    pub environment: Environment,
+    pub arguments: &'a [CString],
+    pub environment: &'a Environment,
     /// With none, the gateway's.
-    pub working_directory: Option<CString>,
+    pub working_directory: Option<&'a CStr>,
 }
 
 pub struct Processes {
@@ -91,7 +91,7 @@ impl Processes {
     /// nothing. Signals reach it through `remote`, also those that were sent before it started.
     pub fn spawn(
         &self,
-        launch: &Launch,
+        launch: &Launch<'_>,
         input: Option<PipeReader>,
         remote: Remote,
     ) -> io::Result<(Child, Output)> {

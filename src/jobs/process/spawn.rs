@@ -27,7 +27,7 @@ const RESET_SIGNALS: [c_int; 6] =
 
 /// What the two processes share until the `exec`.
 struct Plan<'a> {
-    launch: &'a Launch,
+    launch: &'a Launch<'a>,
     arguments: Vec<*const c_char>,
     variables: Vec<*const c_char>,
     streams: [BorrowedFd<'a>; 3],
@@ -36,7 +36,7 @@ struct Plan<'a> {
 }
 
 /// Returns the new group's leader, and a descriptor that becomes readable when it has exited.
-pub fn spawn(launch: &Launch, streams: [BorrowedFd<'_>; 3], slot: &Slot) -> io::Result<(Pid, OwnedFd)> {
+pub fn spawn(launch: &Launch<'_>, streams: [BorrowedFd<'_>; 3], slot: &Slot) -> io::Result<(Pid, OwnedFd)> {
     if launch.arguments.is_empty() {
         return Err(io::Error::other("the command is empty"));
     }

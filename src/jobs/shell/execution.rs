@@ -1,5 +1,6 @@
 //! The blocking part of a step: its files, its process and what that leaves.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -10,12 +11,15 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tempfile::TempPath;
 
+use super::arguments::CommandLine;
 use super::results::{self, FirstLine};
 use super::scripts::{self, Scripts};
 use super::variables::{Large, ORDER_DIR};
 use crate::jobs::durable;
 use crate::jobs::log::StepLog;
-use crate::jobs::process::{Launch, Processes, Remote, RunFolder, Stream, c_string};
+use crate::jobs::process::{
+    Child, Environment, Launch, Output, Processes, Remote, RunFolder, Stream, c_string,
+};
 use crate::jobs::step::Step;
 use crate::model::outcome::Outcome;
 use crate::model::process::{Detour, Invocation, Program};
@@ -23,7 +27,8 @@ use crate::model::settings::Limits;
 use crate::model::task::Failure;
 
 pub struct Execution {
-    launch: Launch,
+    command_line: CommandLine,
+    environment: Environment,
     script: Option<Arc<str>>,
     large: Vec<Large>,
     payload: Bytes,
@@ -49,18 +54,24 @@ struct Files {
     return_values: TempPath,
     return_payload: TempPath,
     _inputs: Vec<TempPath>,
-    _script: Option<Arc<TempPath>>,
+    script: Option<Arc<TempPath>>,
 }
 
 impl Execution {
-    pub fn new(launch: Launch, large: Vec<Large>, program: &Program, step: &Step<'_>) -> Self {
+    pub fn new(
+        environment: Environment,
+        large: Vec<Large>,
+        program: &Program,
+        step: &Step<'_>,
+    ) -> io::Result<Self> {
         let (script, process) = match &program.invocation {
             Invocation::Script(script) => (Some(script.text.clone()), None),
             Invocation::Process(process) => (None, Some(process)),
             Invocation::Command(_) => (None, None),
         };
-        Self {
-            launch,
+        Ok(Self {
+            command_line: CommandLine::new(&program.invocation, &environment, step)?,
+            environment,
             large,
             payload: step.contents.payload.as_ref().map(|payload| payload.bytes.clone()).unwrap_or_default(),
             order_dir: step.order_dir(),
@@ -71,7 +82,7 @@ impl Execution {
             log: step.log.clone(),
             limits: step.definitions.settings.limits.clone(),
             remote: Remote::default(),
-        }
+        })
     }
 
     pub fn remote(&self) -> Remote {
@@ -80,10 +91,7 @@ impl Execution {
 
     pub fn run(mut self, processes: &Processes, scripts: &Scripts) -> io::Result<Finished> {
         let files = self.write_files(processes.folder(), scripts)?;
-        let (child, mut output) = processes.spawn(&self.launch, None, self.remote()).map_err(|error| {
-            let program = Path::new(std::ffi::OsStr::from_bytes(self.launch.arguments[0].as_bytes()));
-            io::Error::other(format!("`{}`: {error}", program.file_name().unwrap_or_default().display()))
-        })?;
+        let (child, mut output) = self.start(processes, &files)?;
         self.log.set_pid(child.pid());
         let (mut stdout, mut stderr) = (FirstLine::default(), FirstLine::default());
         let status = child.wait(&mut output, |stream, bytes| {
@@ -110,8 +118,22 @@ impl Execution {
         })
     }
 
+    fn start(&self, processes: &Processes, files: &Files) -> io::Result<(Child, Output)> {
+        let mut arguments = self.command_line.fill(&self.environment)?;
+        if let Some(script) = &files.script {
+            arguments.push(c_string(script.as_os_str().as_bytes())?);
+        }
+        let launch =
+            Launch { arguments: &arguments, environment: &self.environment, working_directory: None };
+        processes.spawn(&launch, None, self.remote()).map_err(|error| {
+            // Without its folder, since a caller may read this.
+            let program = Path::new(OsStr::from_bytes(arguments[0].as_bytes())).file_name();
+            io::Error::other(format!("`{}`: {error}", program.unwrap_or_default().display()))
+        })
+    }
+
     fn write_files(&mut self, folder: &RunFolder, scripts: &Scripts) -> io::Result<Files> {
-        let environment = &mut self.launch.environment;
+        let environment = &mut self.environment;
         let mut give = |variable: &str, file: TempPath| environment.set(variable, &file).map(|()| file);
         let return_values = give("SCHEDULER_RETURN_VALUES", folder.scratch_file(b"")?)?;
         let return_payload =
@@ -121,13 +143,11 @@ impl Execution {
             inputs.push(give(&format!("{variable}_FILE"), folder.scratch_file(value.as_bytes())?)?);
         }
         let script = self.script_file(folder, scripts)?;
-        if let Some(script) = &script {
-            self.launch.arguments.push(c_string(script.as_os_str().as_bytes())?);
-        }
+
         if self.makes_order_dir {
             fs::create_dir_all(&self.order_dir)?;
         }
-        Ok(Files { return_values, return_payload, _inputs: inputs, _script: script })
+        Ok(Files { return_values, return_payload, _inputs: inputs, script })
     }
 
     fn script_file(&self, folder: &RunFolder, scripts: &Scripts) -> io::Result<Option<Arc<TempPath>>> {

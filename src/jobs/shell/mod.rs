@@ -14,7 +14,7 @@ use std::sync::Arc;
 use self::execution::Execution;
 pub use self::results::{payload_of, returned_param};
 use self::scripts::Scripts;
-use super::process::{Launch, Processes};
+use super::process::Processes;
 use super::step::Step;
 use crate::model::definitions::Definitions;
 use crate::model::outcome::Outcome;
@@ -51,9 +51,7 @@ impl Shell {
             variables::add_configured(&mut environment, &process.environment)?;
         }
         let large = variables::add_params(&mut environment, program, step)?;
-        let arguments = arguments::of(&program.invocation, &environment, step)?;
-        let launch = Launch { arguments, environment, working_directory: None };
-        Ok(Execution::new(launch, large, program, step))
+        Execution::new(environment, large, program, step)
     }
 }
 

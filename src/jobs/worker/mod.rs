@@ -4,6 +4,7 @@ mod protocol;
 mod warm;
 
 use std::collections::VecDeque;
+use std::ffi::CString;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use self::warm::Warm;
-use super::process::{Launch, Processes, c_string};
+use super::process::{Environment, Launch, Processes, c_string};
 use super::shell::{not_started, variables};
 use super::step::{Instance, Step};
 use super::work;
@@ -33,7 +34,9 @@ pub struct Workers {
 /// The copies of one job's program.
 struct Pool {
     job: Arc<Job>,
-    launch: Launch,
+    arguments: Vec<CString>,
+    environment: Environment,
+    folder: CString,
     processes: Arc<Processes>,
     runtime: Handle,
     /// The most recently used is at the back, and one that may still be starting at the front.
@@ -100,13 +103,15 @@ impl Pool {
         definitions: &Definitions,
         instance: &Instance,
     ) -> io::Result<Arc<Self>> {
-        let launch = Launch {
+        Ok(Arc::new(Self {
+            job: job.clone(),
             arguments: vec![c_string(SHELL)?, c_string("-c")?, c_string(worker.command.as_str())?],
             environment: variables::of_job(processes, job, definitions, instance)?,
-            working_directory: Some(c_string(worker.folder.as_os_str().as_bytes())?),
-        };
-        let (job, processes) = (job.clone(), processes.clone());
-        Ok(Arc::new(Self { job, launch, processes, runtime: Handle::current(), idle: Mutex::default() }))
+            folder: c_string(worker.folder.as_os_str().as_bytes())?,
+            processes: processes.clone(),
+            runtime: Handle::current(),
+            idle: Mutex::default(),
+        }))
     }
 
     /// Saving the job's file restarts its programs, which is how they come to read new code.
@@ -123,7 +128,8 @@ impl Pool {
     /// Blocks.
     fn start_one(&self) -> io::Result<Warm> {
         let _reactor = self.runtime.enter();
-        Warm::start(&self.processes, &self.launch)
+        let Self { arguments, environment, folder, .. } = self;
+        Warm::start(&self.processes, &Launch { arguments, environment, working_directory: Some(folder) })
     }
 
     /// Starts copies in the background.

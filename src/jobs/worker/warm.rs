@@ -28,7 +28,7 @@ pub struct Warm {
 
 impl Warm {
     /// Blocks, and needs a reactor's context.
-    pub fn start(processes: &Processes, launch: &Launch) -> io::Result<Self> {
+    pub fn start(processes: &Processes, launch: &Launch<'_>) -> io::Result<Self> {
         let (input, stdin) = io::pipe()?;
         let (child, mut output) = processes.spawn(launch, Some(input), Remote::default())?;
         let receiver =
