@@ -263,6 +263,9 @@ pub enum Refusal {
     PayloadErased(String),
     #[error("an order has at most {0} parameters")]
     TooManyParams(usize),
+    /// Its parameters could not be passed to a program on its way.
+    #[error("{0}")]
+    Undeliverable(String),
     #[error("this key was already used for a different request")]
     KeyReused,
     #[error("the service has {0} orders queued; try again later")]

@@ -65,7 +65,7 @@ fn code_of(refusal: &Refusal) -> &'static str {
         Refusal::BadId => "SCHEDULER-344",
         Refusal::EndState(..) => "SCHEDULER-438",
         Refusal::AmbiguousOrder(_) => "JOBGATE-AMBIGUOUS",
-        Refusal::TooManyParams(_) | Refusal::QueueFull(_) => "JOBGATE-LIMIT",
+        Refusal::TooManyParams(_) | Refusal::Undeliverable(_) | Refusal::QueueFull(_) => "JOBGATE-LIMIT",
         _ => "JOBGATE-REFUSED",
     }
 }

@@ -8,6 +8,7 @@ use crate::model::command::{MAX_ID_CHARS, NewOrder, Refusal, Start};
 use crate::model::definitions::Definitions;
 use crate::model::job::Job;
 use crate::model::order::{Kind, Order, Phase, Place, Progress, Target};
+use crate::model::process::undeliverable;
 use crate::model::switches::Switches;
 use crate::model::task::Cause;
 
@@ -27,8 +28,8 @@ pub fn draft(
     if is_chosen && (id.chars().count() > MAX_ID_CHARS || id.contains(char::is_control)) {
         return Err(Refusal::BadId);
     }
-    if is_chosen && new.origin.subject.is_none() && new.params.len() > definitions.settings.limits.params {
-        return Err(Refusal::TooManyParams(definitions.settings.limits.params));
+    if is_chosen && new.origin.subject.is_none() {
+        check_params(new, definitions)?;
     }
     let (target, state) = match &new.target {
         Target::Job(path) => {
@@ -177,4 +178,13 @@ impl Change<'_> {
         next.origin.folder = None;
         next
     }
+}
+
+fn check_params(new: &NewOrder, definitions: &Definitions) -> Result<(), Refusal> {
+    let limit = definitions.settings.limits.params;
+    if new.params.len() > limit {
+        return Err(Refusal::TooManyParams(limit));
+    }
+    undeliverable(definitions, &new.target, &new.params)
+        .map_or(Ok(()), |why| Err(Refusal::Undeliverable(why)))
 }
