@@ -19,6 +19,8 @@ pub const READERS: &[(&str, Reader)] = &[
     ("read_request", |element, _, _| Some(service::jobs::read_request(element))),
     ("send_response", |element, _, _| Some(service::jobs::send_response(element))),
     ("extract", |_, job, _| Some(Action::Extract(data::extract::read_all(job)))),
+    ("http", super::http::read_job),
+    ("download", super::http::read_download),
     ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),
     ("transform", |element, _, _| data::transform::read(element).map(Action::Transform)),
 ];

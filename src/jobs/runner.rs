@@ -4,6 +4,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::http::{Connections, call, delivery, download};
 use super::process::Processes;
 use super::shell::Shell;
 use super::step::{Host, Instance, Step};
@@ -19,6 +20,7 @@ pub struct Runner {
     shell: Shell,
     workers: Workers,
     host: OnceLock<Arc<dyn Host>>,
+    connections: Connections,
 }
 
 impl Runner {
@@ -31,11 +33,20 @@ impl Runner {
             workers: Workers::new(processes.clone()),
             processes,
             host: OnceLock::new(),
+            connections: Connections::default(),
         })
     }
 
     pub fn set_host(&self, host: Arc<dyn Host>) {
         self.host.get_or_init(|| host);
+    }
+
+    pub fn connections(&self) -> &Connections {
+        &self.connections
+    }
+
+    fn host(&self) -> &dyn Host {
+        &**self.host.get().expect("the engine sets the host before it starts a step")
     }
 
     /// Called with each new set of definitions, the first included, to start and retire warm processes.
@@ -68,7 +79,14 @@ impl Runner {
             Action::ReadRequest(job) => work::done(super::service::read_request::run(job, step)),
             Action::SendResponse(job) => work::done(super::service::send_response::run(job, step)),
             Action::Set(set) => work::done(super::set::run(set, step)),
-            Action::Forward | Action::Callback => work::interruptible(step, async { Outcome::default() }),
+            Action::Http(http) => work::interruptible(step, call::run(http, &self.connections, step)),
+            Action::Download(file) => work::interruptible(step, download::run(file, &self.connections, step)),
+            Action::Forward => {
+                work::interruptible(step, delivery::forward(self.host(), &self.connections, step))
+            }
+            Action::Callback => {
+                work::interruptible(step, delivery::call_back(self.host(), &self.connections, step))
+            }
         }
     }
 }

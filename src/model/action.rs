@@ -1,6 +1,9 @@
 //! What a job does.
 
+use std::sync::Arc;
+
 use super::extract::Extract;
+use super::http::{Download, Http};
 use super::file_orders::FileSink;
 use super::process::{Program, Worker};
 use super::service::jobs::{ReadRequest, SendResponse, is_in_process};
@@ -23,6 +26,8 @@ pub enum Action {
     Transform(Transform),
     ReadRequest(ReadRequest),
     SendResponse(SendResponse),
+    Http(Arc<Http>),
+    Download(Arc<Download>),
     Forward,
     Callback,
 }

@@ -10,6 +10,7 @@ use super::command::NewOrder;
 use super::condition::Conditions;
 use super::definitions::Source;
 use super::file_orders::FileOrderSource;
+use super::http::source::HttpSource;
 use super::notify::Notify;
 use super::params::Params;
 use super::path::ObjectPath;
@@ -26,6 +27,7 @@ pub struct Chain {
     /// By state, in the file's order.
     pub nodes: IndexMap<String, Node>,
     pub file_sources: Vec<Arc<FileOrderSource>>,
+    pub http_sources: Vec<Arc<HttpSource>>,
     pub notify: Vec<Notify>,
 }
 
@@ -40,6 +42,7 @@ impl Chain {
             max_orders: None,
             nodes: IndexMap::new(),
             file_sources: Vec::new(),
+            http_sources: Vec::new(),
             notify: Vec::new(),
         }
     }

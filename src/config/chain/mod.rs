@@ -48,6 +48,8 @@ pub fn read(element: &Element<'_>, path: ObjectPath) -> Chain {
     }
 
     chain.file_sources = super::file_orders::read_sources(element, &chain.nodes);
+    chain.http_sources = super::http::source::read_all(element, &chain.path);
+    chain.notify = super::notify::read_all(element);
     element.finish();
     chain.source = element.source();
     chain

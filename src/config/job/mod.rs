@@ -125,6 +125,7 @@ fn read_children(element: &Element<'_>, job: &mut Job) {
     }
     monitors::read_own(element, job);
     failures::read(element, job);
+    job.notify.extend(super::notify::read_all(element));
     job.directory_triggers
         .extend(element.children("start_when_directory_changed").filter_map(|element| trigger(&element)));
     job.run_time = run_time::of_job(element).or(job.run_time.take());

@@ -10,7 +10,7 @@ use crate::config::commands::{self, Instruction};
 use crate::config::context::Context;
 use crate::config::objects::{Object, Objects};
 use crate::config::reading::{Findings, Key, Kind};
-use crate::config::{Code, Element, job, service};
+use crate::config::{Code, Element, job, notify, service};
 use crate::model::path::ObjectPath;
 
 /// The children of `<config>` that are read here.
@@ -52,6 +52,7 @@ impl<'a> Body<'a> {
     pub fn read_objects(&self, objects: &mut Objects) {
         self.read_jobs(objects);
         OTHER_LISTS.into_iter().for_each(|list| self.read_list(list, objects));
+        self.read_notifications(objects);
         self.read_services(objects);
     }
 
@@ -74,6 +75,13 @@ impl<'a> Body<'a> {
                 let key = Key { id, ..Key::new(Kind::Service, ObjectPath::root()) };
                 objects.define(key, element, |element| Some(Object::Service(Arc::new(service::read(&element)?))));
             }
+        }
+    }
+
+    fn read_notifications(&self, objects: &mut Objects) {
+        for (index, element) in self.configs.iter().flat_map(|config| config.children("notify")).enumerate() {
+            let key = Key { id: (index + 1).to_string(), ..Key::new(Kind::Notification, ObjectPath::root()) };
+            objects.define(key, element, |element| notify::read(&element).map(Object::Notification));
         }
     }
 

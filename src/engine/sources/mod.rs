@@ -2,6 +2,7 @@
 
 mod directory;
 mod files;
+mod http;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::Engine;
 use crate::model::definitions::Definitions;
 use crate::model::file_orders::FileOrderSource;
+use crate::model::http::source::HttpSource;
 use crate::model::job::Job;
 use crate::model::path::ObjectPath;
 
@@ -18,6 +20,7 @@ use crate::model::path::ObjectPath;
 enum Source {
     Files(ObjectPath, Arc<FileOrderSource>),
     Directories(Arc<Job>),
+    Http(Arc<HttpSource>),
 }
 
 impl Source {
@@ -27,6 +30,7 @@ impl Source {
             sources.extend(
                 chain.file_sources.iter().map(|files| Self::Files(chain.path.clone(), files.clone())),
             );
+            sources.extend(chain.http_sources.iter().cloned().map(Self::Http));
         }
         let triggered = definitions.jobs.values().filter(|job| !job.directory_triggers.is_empty());
         sources.extend(triggered.cloned().map(Self::Directories));
@@ -39,12 +43,15 @@ impl Source {
                 chain == other_chain && files == other
             }
             (Self::Directories(job), Self::Directories(other)) => Arc::ptr_eq(job, other),
+            (Self::Http(source), Self::Http(other)) => Arc::ptr_eq(source, other),
             _ => false,
         }
     }
 
     async fn run(self, engine: Engine, stop: CancellationToken) {
         match self {
+            // It stops by itself, since it must first commit what a service has handed out.
+            Self::Http(source) => http::run(engine, source, stop).await,
             Self::Files(chain, files) => {
                 drop(stop.run_until_cancelled(files::run(engine, chain, files)).await)
             }

@@ -1,0 +1,58 @@
+//! `<notify>`, in a chain, a job or the whole configuration.
+
+use super::{Code, Element, Kind, http, when};
+use crate::model::notify::{Happening, Notify};
+use crate::model::order;
+use crate::model::params::Params;
+use crate::model::path::ObjectPath;
+
+const HAPPENINGS: [(&str, Happening); 5] = [
+    ("ended", Happening::Ended),
+    ("succeeded", Happening::Succeeded),
+    ("failed", Happening::Failed),
+    ("suspended", Happening::Suspended),
+    ("stopped", Happening::Stopped),
+];
+
+pub fn read_all(parent: &Element<'_>) -> Vec<Notify> {
+    parent.children("notify").filter_map(|element| read(&element)).collect()
+}
+
+pub fn read(element: &Element<'_>) -> Option<Notify> {
+    let when = when::read(element);
+    let receiver = receiver(element);
+    let state = element.text("state").map(str::to_owned);
+    let (on, state) = match state {
+        Some(state) if !element.has("on") => (vec![Happening::Reached(state)], None),
+        state => (element.need("on", |element, name| element.parsed(name, happenings))?, state),
+    };
+    let (job, kind, params) = receiver?;
+    Some(Notify { on, state, when, job, kind, params })
+}
+
+fn happenings(text: &str) -> Result<Vec<Happening>, &'static str> {
+    let known =
+        |word: &str| Some(HAPPENINGS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?.1.clone());
+    let words = text.split([' ', ',', '|']).filter(|word| !word.is_empty());
+    let list = words.map(known).collect::<Option<Vec<_>>>().filter(|list| !list.is_empty());
+    list.ok_or("use `ended`, `succeeded`, `failed`, `suspended` or `stopped`, or several of them")
+}
+
+fn receiver(element: &Element<'_>) -> Option<(ObjectPath, order::Kind, Params)> {
+    match (element.child("http"), element.child("start_job")) {
+        (Some(call), None) => {
+            let job = element.hidden_job(http::read_delivery(&call)?);
+            Some((job, order::Kind::Delivery, Params::default()))
+        }
+        (None, Some(start)) => {
+            let params = start.params();
+            let job = start.need("job", |start, name| start.reference(name, Kind::Job))?;
+            Some((job, order::Kind::Task, params))
+        }
+        (call, start) => {
+            call.iter().chain(&start).for_each(Element::opaque);
+            element.error(Code::Syntax, "<notify> holds either an <http> or a <start_job>; give exactly one");
+            None
+        }
+    }
+}
