@@ -8,6 +8,7 @@ mod hash_password;
 mod query;
 mod serve;
 mod store;
+mod xslt;
 mod watchdog;
 
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ enum Command {
     Query(Box<query::Args>),
     #[command(hide = true)]
     Evaluate,
+    /// Transform an XML file with a stylesheet, as the server would
+    Xslt(xslt::Args),
     /// Copy the embedded store to a file, while the gateway runs
     Backup(store::BackupArgs),
     /// Move the embedded store of a stopped gateway to PostgreSQL
@@ -56,6 +59,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(args),
         Command::Query(args) => query::run(&args),
         Command::Evaluate => query::evaluate(),
+        Command::Xslt(args) => xslt::run(&args),
         Command::Backup(args) => store::back_up(&args),
         Command::MoveStore(args) => store::move_to_postgres(&args),
         Command::HashPassword => hash_password::run(),

@@ -1,0 +1,14 @@
+//! Reading and writing XML, XPath, XML Schema, XSLT and XQuery.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod command_line;
+mod confinement;
+mod editing;
+mod fixtures;
+mod reading;
+mod saxon;
+mod schemas;
+mod xpath;
+mod xslt;
