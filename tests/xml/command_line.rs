@@ -4,8 +4,10 @@ use crate::support::{jobgate, run};
 #[test]
 fn xslt_transforms_stdin_with_parameters() {
     let home = Home::new();
-    let file = home.write("a.xsl", xsl("1.0", &format!("<xsl:param name='p'/>{}", value_of("concat(a, $p)"))));
-    let output = run(jobgate().arg("xslt").arg(file).args(["-", "--param", "p=1", "--param", "p=x=y"]), "<a>é</a>");
+    let file =
+        home.write("a.xsl", xsl("1.0", &format!("<xsl:param name='p'/>{}", value_of("concat(a, $p)"))));
+    let output =
+        run(jobgate().arg("xslt").arg(file).args(["-", "--param", "p=1", "--param", "p=x=y"]), "<a>é</a>");
     assert_eq!(output.stdout, "éx=y", "{}", output.stderr);
 }
 

@@ -60,7 +60,9 @@ fn nothing_is_written() {
     let home = Home::new();
     let target = url::Url::from_file_path(home.path("out.xml")).unwrap();
     for (version, element) in [("1.0", "exsl:document"), ("3.0", "xsl:result-document")] {
-        assert!(home.run(version, &on_root(&format!("<{element} href='{target}'><a/></{element}>"))).is_err());
+        assert!(
+            home.run(version, &on_root(&format!("<{element} href='{target}'><a/></{element}>"))).is_err()
+        );
         assert!(!home.path("out.xml").exists());
     }
 }
@@ -80,7 +82,9 @@ fn saxons_other_ways_out_are_closed() {
         "unparsed-text-lines('../secret.xml')".to_owned(),
         "collection('..')".to_owned(),
         "uri-collection('..')".to_owned(),
-        format!("parse-xml('&lt;!DOCTYPE x [&lt;!ENTITY e SYSTEM &quot;{outside}&quot;>]>&lt;x>&amp;e;&lt;/x>')"),
+        format!(
+            "parse-xml('&lt;!DOCTYPE x [&lt;!ENTITY e SYSTEM &quot;{outside}&quot;>]>&lt;x>&amp;e;&lt;/x>')"
+        ),
         "Q{java:java.lang.System}getenv('PATH')".to_owned(),
         nested(""),
         nested(&format!(
@@ -91,7 +95,8 @@ fn saxons_other_ways_out_are_closed() {
         let result = home.run("3.0", &value_of(&expression));
         assert!(result.is_err(), "{expression}: {result:?}");
     }
-    let source = on_root("<xsl:source-document href='../secret.xml'><xsl:copy-of select='.'/></xsl:source-document>");
+    let source =
+        on_root("<xsl:source-document href='../secret.xml'><xsl:copy-of select='.'/></xsl:source-document>");
     assert!(home.run("3.0", &source).is_err());
     let settings = value_of("concat(environment-variable('PATH'), system-property('user.dir'))");
     assert_eq!(home.run("3.0", &settings).unwrap(), "");

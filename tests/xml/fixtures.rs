@@ -13,9 +13,11 @@ pub fn xsl(version: &str, body: &str) -> String {
     let namespaces = "xmlns:xsl='http://www.w3.org/1999/XSL/Transform' xmlns:exsl='http://exslt.org/common' \
         xmlns:str='http://exslt.org/strings' xmlns:dyn='http://exslt.org/dynamic' \
         xmlns:func='http://exslt.org/functions' xmlns:my='urn:my'";
+    // Naming `func` starts its module, and the transform then takes a slower way.
+    let extensions = if body.contains("func:") { "func" } else { "exsl" };
     format!(
-        "<xsl:stylesheet version='{version}' {namespaces} extension-element-prefixes='exsl func' \
-         exclude-result-prefixes='str dyn my'>\n{body}</xsl:stylesheet>"
+        "<xsl:stylesheet version='{version}' {namespaces} extension-element-prefixes='{extensions}' \
+         exclude-result-prefixes='str dyn func my'>\n{body}</xsl:stylesheet>"
     )
 }
 

@@ -84,7 +84,8 @@ fn one_text_may_be_larger_than_libxml2_allows_by_default() {
 
 #[test]
 fn the_cursor_shows_names_attributes_text_and_lines() {
-    let document = parse("<p:a xmlns:p='urn:a&amp;b' id='1&amp;2' p:id=''>x<![CDATA[<]]>\n<b>y</b><!--c--></p:a>");
+    let document =
+        parse("<p:a xmlns:p='urn:a&amp;b' id='1&amp;2' p:id=''>x<![CDATA[<]]>\n<b>y</b><!--c--></p:a>");
     let root = document.root();
     assert_eq!((root.prefix(), root.namespace(), root.name()), (Some("p"), Some("urn:a&b"), "a"));
     assert_eq!(root.attribute_str("id"), Some("1&2"));
@@ -112,7 +113,10 @@ fn pretty_printing_leaves_mixed_content_alone() {
 
 #[test]
 fn names_and_embeddable_text_are_recognised() {
-    assert_eq!(["größe", "a-1", "1a", "a:b", "", "a\0"].map(is_name), [true, true, false, false, false, false]);
+    assert_eq!(
+        ["größe", "a-1", "1a", "a:b", "", "a\0"].map(is_name),
+        [true, true, false, false, false, false]
+    );
     assert_eq!(["<a/>", "<a>", "<?xml version='1.0'?><a/>"].map(is_well_formed), [true, false, false]);
 }
 

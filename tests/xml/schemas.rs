@@ -51,7 +51,9 @@ fn the_schemas_of_a_wsdl_see_each_other_and_their_imports() {
             schemas.concat()
         )
     };
-    let simple = |name: &str, base: &str| format!("<simpleType name='{name}'><restriction base='{base}'/></simpleType>");
+    let simple = |name: &str, base: &str| {
+        format!("<simpleType name='{name}'><restriction base='{base}'/></simpleType>")
+    };
     let base = home.write("types/base.xsd", xsd("urn:f", &simple("base", "int")));
     let import = "<import namespace='urn:f' schemaLocation='base.xsd'/>";
     let types = xsd("urn:t", &format!("{import}{}", simple("id", "f:base")));

@@ -9,7 +9,9 @@ fn embedded(body: &str) -> Stylesheet {
 /// Calls a template that calls itself with `next` while `test` holds, inside `<n>` if it `nests`.
 fn recursion(first: &str, test: &str, next: &str, nests: bool) -> Stylesheet {
     let call = |value| {
-        format!("<xsl:call-template name='t'><xsl:with-param name='v' select=\"{value}\"/></xsl:call-template>")
+        format!(
+            "<xsl:call-template name='t'><xsl:with-param name='v' select=\"{value}\"/></xsl:call-template>"
+        )
     };
     let again = if nests { format!("<n>{}</n>", call(next)) } else { format!("x{}", call(next)) };
     embedded(&format!(
@@ -32,7 +34,8 @@ fn parameters_are_strings_and_never_expressions() {
 #[test]
 fn exslt_and_keys_work_call_after_call() {
     let key = "<xsl:key name='k' match='i' use='@n'/>";
-    let stylesheet = embedded(&format!("{key}{}", value_of("concat(key('k', 2), count(str:tokenize('a b c')))")));
+    let stylesheet =
+        embedded(&format!("{key}{}", value_of("concat(key('k', 2), count(str:tokenize('a b c')))")));
     let mut input = parse("<a><i n='1'>x</i><i n='2'>y</i></a>");
     for _ in 0..3 {
         assert_eq!(stylesheet.transform(&mut input, &[]).unwrap().text().unwrap(), "y3");
@@ -60,7 +63,8 @@ fn html_output_is_labelled_and_written_as_html() {
 
 #[test]
 fn a_result_outlives_its_stylesheet_and_its_input() {
-    let result = |body| embedded(&on_root(body)).transform(&mut parse("<a>x</a>"), &[]).unwrap().into_document();
+    let result =
+        |body| embedded(&on_root(body)).transform(&mut parse("<a>x</a>"), &[]).unwrap().into_document();
     let mut document = result("<r><xsl:copy-of select='*'/></r>").unwrap();
     document.wrap("outer", &[]);
     assert_eq!(apply(&embedded(&value_of("outer/r/a")), &document.to_xml()).unwrap(), "x");
@@ -106,7 +110,10 @@ fn a_mistake_is_reported_with_file_and_line_but_its_text_has_no_path() {
 #[test]
 fn imports_are_listed_and_may_be_saved_in_any_form() {
     let home = Home::new();
-    let text = format!("\u{feff}\r\n<?xml version='1.0'?><!DOCTYPE x [<!ENTITY e 'é'>]>{}", xsl("1.0", &value_of("'&e;'")));
+    let text = format!(
+        "\u{feff}\r\n<?xml version='1.0'?><!DOCTYPE x [<!ENTITY e 'é'>]>{}",
+        xsl("1.0", &value_of("'&e;'"))
+    );
     let part = home.write("lib/part.xsl", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     let stylesheet = home.compile("1.0", "<xsl:import href='lib/part.xsl'/>").unwrap();
     assert_eq!(stylesheet.files(), [home.path("main.xsl"), part]);
@@ -144,7 +151,9 @@ fn a_runaway_stylesheet_fails_its_own_call() {
 fn many_threads_share_one_stylesheet() {
     let stylesheet = embedded(&format!(
         "<xsl:param name='p'/><xsl:key name='k' match='i' use='@n'/>{}",
-        on_root("<xsl:message><xsl:value-of select='$p'/></xsl:message><r><xsl:copy-of select='key(\"k\", $p)'/></r>")
+        on_root(
+            "<xsl:message><xsl:value-of select='$p'/></xsl:message><r><xsl:copy-of select='key(\"k\", $p)'/></r>"
+        )
     ));
     let call = |number: usize| {
         let mut input = parse(&format!("<a><i n='{number}'><e{number}/></i></a>"));
@@ -155,7 +164,10 @@ fn many_threads_share_one_stylesheet() {
             scope.spawn(move || (thread * 200..thread * 200 + 200).map(call).collect::<Vec<_>>())
         });
         for (number, output) in threads.into_iter().flat_map(|thread| thread.join().unwrap()).enumerate() {
-            assert_eq!(output.root().unwrap().to_xml(), format!(r#"<r><i n="{number}"><e{number}/></i></r>"#));
+            assert_eq!(
+                output.root().unwrap().to_xml(),
+                format!(r#"<r><i n="{number}"><e{number}/></i></r>"#)
+            );
             assert_eq!(output.messages(), [number.to_string()]);
         }
     });

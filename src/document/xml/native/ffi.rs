@@ -131,8 +131,6 @@ unsafe extern "C" {
     pub fn exsltRegisterAll();
     pub fn xsltParseStylesheetFile(url: Text) -> Handle;
     pub fn xsltFreeStylesheet(style: Handle);
-    pub fn xsltNewTransformContext(style: Handle, doc: *mut RawNode) -> Handle;
-    pub fn xsltFreeTransformContext(transform: Handle);
     pub fn xsltQuoteOneUserParam(transform: Handle, name: Text, value: Text) -> c_int;
     pub fn xsltApplyStylesheetUser(
         style: Handle,
@@ -148,6 +146,11 @@ unsafe extern "C" {
         doc: *mut RawNode,
         style: Handle,
     ) -> c_int;
+
+    pub fn recycle_new_spares() -> Handle;
+    pub fn recycle_free_spares(spares: Handle);
+    pub fn recycle_begin(spares: Handle, style: Handle, doc: *mut RawNode) -> Handle;
+    pub fn recycle_end(spares: Handle, transform: Handle);
 
     pub fn shim_init_process(sink: unsafe extern "C" fn(Text));
     pub fn shim_init_thread(sink: unsafe extern "C" fn(Text));

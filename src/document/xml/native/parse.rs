@@ -26,6 +26,13 @@ const COMMON: c_int = REPLACE_ENTITIES | NO_NETWORK | CDATA_AS_TEXT | IGNORE_ENC
 /// A parser remembers each name that it meets, so it is replaced once it knows this many.
 const MAX_NAMES: c_int = 2000;
 
+/// Within 250 bytes of the end, libxml2 tries to read more at every step, which takes a quarter of the time for
+/// a small document. Trailing blanks keep it away from there.
+const PADDING: &str = match str::from_utf8(&[b' '; 256]) {
+    Ok(blanks) => blanks,
+    Err(_) => unreachable!(),
+};
+
 thread_local! {
     static PARSER: Cell<Option<Owned>> = const { Cell::new(None) };
 }
@@ -41,7 +48,7 @@ impl Document {
         offload(text.len(), || {
             let text = without_declaration(text);
             guard::check(&text, limits)?;
-            parse_checked(&text)
+            if text.len() < LARGE { parse_checked(&[&text, PADDING].concat()) } else { parse_checked(&text) }
         })
     }
 }

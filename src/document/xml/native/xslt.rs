@@ -1,5 +1,6 @@
 //! XSLT 1.0 with EXSLT, on libxslt.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 use std::slice;
@@ -96,9 +97,7 @@ impl Xslt {
         // SAFETY: the context is ours and ends before the input does. The result is ours too: it holds a counted
         // reference to the names that it shares with the stylesheet.
         unsafe {
-            let context =
-                Owned::new(ffi::xsltNewTransformContext(style, input.raw), ffi::xsltFreeTransformContext);
-            let Some(context) = context else { return Ok(None) };
+            let Some(context) = Context::begin(style, input) else { return Ok(None) };
             for (name, value) in params.iter().filter(|(name, _)| is_name(name)) {
                 ffi::xsltQuoteOneUserParam(context.raw, c_string(name).as_ptr(), c_string(value).as_ptr());
             }
@@ -118,6 +117,41 @@ impl Xslt {
                 return Err(Error::exceeded("work"));
             }
             Ok(result.filter(|_| ffi::shim_transform_failed(context.raw) == 0))
+        }
+    }
+}
+
+thread_local! {
+    /// What the last transform on this thread left for the next; see `recycle.c`.
+    static SPARES: Cell<Option<Owned>> = const { Cell::new(None) };
+}
+
+/// The state of one transform.
+struct Context {
+    raw: Handle,
+    spares: Option<Owned>,
+}
+
+impl Context {
+    /// # Safety
+    /// `style` is a stylesheet. It and `input` outlive the context.
+    unsafe fn begin(style: Handle, input: &mut Document) -> Option<Self> {
+        // SAFETY: promised by the caller; the spares are this thread's alone.
+        unsafe {
+            let spares =
+                SPARES.take().or_else(|| Owned::new(ffi::recycle_new_spares(), ffi::recycle_free_spares))?;
+            let raw = ffi::recycle_begin(spares.raw, style, input.raw);
+            (!raw.is_null()).then(|| Self { raw, spares: Some(spares) })
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if let Some(spares) = self.spares.take() {
+            // SAFETY: the context began with these spares.
+            unsafe { ffi::recycle_end(spares.raw, self.raw) };
+            SPARES.set(Some(spares));
         }
     }
 }
