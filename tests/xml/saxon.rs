@@ -59,8 +59,9 @@ fn a_query_gives_each_item_in_its_own_form() {
 fn a_process_that_runs_out_of_memory_is_replaced() {
     let home = Home::new();
     let stylesheet = home.compile("3.0", &value_of("name(*)")).unwrap();
-    let doubling = "string-length(fold-left(1 to 40, name(*), function($s, $n) { string-join(($s, $s)) }))";
-    let error = home.run("3.0", &value_of(doubling)).unwrap_err();
+    let doubling = "<xsl:function name='my:f'><xsl:param name='s'/>\
+        <xsl:sequence select='if ($s) then my:f(concat($s, $s)) else 0'/></xsl:function>";
+    let error = home.run("3.0", &format!("{doubling}{}", value_of("my:f(name(*))"))).unwrap_err();
     assert!(error.kind == ErrorKind::Limit && error.cause.contains("memory"), "{error}");
     assert_eq!(apply(&stylesheet, "<again/>").unwrap(), "again");
 }

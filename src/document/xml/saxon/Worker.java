@@ -7,7 +7,10 @@ import java.util.concurrent.*;
 import javax.xml.transform.*;
 import javax.xml.transform.stream.StreamSource;
 import net.sf.saxon.Configuration;
+import net.sf.saxon.expr.XPathContext;
+import net.sf.saxon.functions.SystemFunction;
 import net.sf.saxon.lib.Feature;
+import net.sf.saxon.om.Sequence;
 import net.sf.saxon.s9api.*;
 import net.sf.saxon.trans.XPathException;
 
@@ -58,6 +61,15 @@ public final class Worker {
         config.setCollectionFinder((context, uri) -> {
             throw new XPathException("collections are not available");
         });
+        config.getXPath31FunctionSet().getFunctionDetails("transform", 1).implementationClass = NoTransform.class;
+    }
+
+    /** Stands in for fn:transform, whose options can ask for a new configuration with none of the above. */
+    public static final class NoTransform extends SystemFunction {
+        @Override
+        public Sequence<?> call(XPathContext context, Sequence[] arguments) throws XPathException {
+            throw new XPathException("transform() is not available");
+        }
     }
 
     /** Reads on a thread of its own, so that the gateway's end is noticed even in an endless loop. */
