@@ -47,7 +47,8 @@ pub async fn admit(
     let (ceiling, user) = match own.or(access.authentication.as_ref()).filter(|own| !own.schemes.is_empty()) {
         Some(authentication) => {
             let header = authorization.as_ref().map(|header| header.as_bytes());
-            let user = authenticate(gateway, authentication, header.unwrap_or_default(), origin.client).await?;
+            let user =
+                authenticate(gateway, authentication, header.unwrap_or_default(), origin.client).await?;
             (user.level, Some(user.name.clone()))
         }
         None => (ceiling_of_anonymous(gateway, access, origin)?, None),
@@ -72,15 +73,25 @@ fn ceiling_of_anonymous(gateway: &Gateway, access: &Access, origin: &Origin) -> 
 /// Each of the levels must allow it. The lowest alone does not tell, since `services` reaches what `info` does not.
 fn authorize(route: Route, levels: [Level; 2], origin: &Origin) -> Result<(), Rejection> {
     let bound = route.service().filter(|service| service.is_bound());
-    let allows = |level: &Level| match bound {
-        Some(service) => level.reaches_bound_service(service.is_synchronous()),
-        None => *level >= Level::Info,
+    let allows = |level: &Level| match (bound, route) {
+        (Some(service), _) => level.reaches_bound_service(service.is_synchronous()),
+        // It may be a call to a service that is not there, which only its body can tell.
+        (None, Route::Commands) => *level >= Level::Services,
+        (None, _) => *level >= Level::Info,
     };
-    let Some(level) = levels.into_iter().find(|level| !allows(level)) else { return Ok(()) };
-    Err(Rejection::forbidden(match level {
-        Level::Services if origin.proxied => "a request that came through a proxy reaches only bound services".into(),
-        _ => format!("the access level `{level}` does not reach this address"),
-    }))
+    match levels.into_iter().find(|level| !allows(level)) {
+        Some(level) => Err(too_low(level, origin.proxied)),
+        None => Ok(()),
+    }
+}
+
+pub fn too_low(level: Level, proxied: bool) -> Rejection {
+    match level {
+        Level::Services if proxied => {
+            Rejection::forbidden("a request that came through a proxy reaches only bound services")
+        }
+        _ => Rejection::forbidden(format!("the access level `{level}` does not reach this address")),
+    }
 }
 
 async fn authenticate<'a>(
@@ -97,7 +108,10 @@ async fn authenticate<'a>(
         Some(Scheme::Basic) => {
             let decoded = BASE64_STANDARD.decode(given.trim_ascii()).unwrap_or_default();
             let (name, password) = split_at_first(&decoded, b':').unwrap_or_default();
-            gateway.credentials.by_password(authentication, &String::from_utf8_lossy(name), password, client).await?
+            gateway
+                .credentials
+                .by_password(authentication, &String::from_utf8_lossy(name), password, client)
+                .await?
         }
     };
     user.ok_or_else(|| challenge(authentication, "the credentials are wrong"))
@@ -123,7 +137,9 @@ fn challenge(authentication: &Authentication, message: &'static str) -> Rejectio
 /// Raw TCP carries no credentials and no headers, so the address is all there is to go by.
 pub fn admit_raw(access: &Access, peer: IpAddr) -> Result<Level, Rejection> {
     if access.authentication.is_some() && !access.raw_tcp_without_credentials {
-        return Err(Rejection::forbidden("raw TCP cannot carry credentials; use HTTP, or set `allow_raw_tcp`"));
+        return Err(Rejection::forbidden(
+            "raw TCP cannot carry credentials; use HTTP, or set `allow_raw_tcp`",
+        ));
     }
     if peer.is_loopback() && access.public_url.is_some() && !access.raw_tcp_without_credentials {
         return Err(Rejection::forbidden("with a `public_url`, loopback reaches only bound services"));

@@ -90,12 +90,16 @@ impl Connection {
         }
     }
 
-    async fn speak_http(self: &Arc<Self>, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> io::Result<()> {
+    async fn speak_http(
+        self: &Arc<Self>,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    ) -> io::Result<()> {
         let service = service_fn(|request| {
             let connection = self.clone();
             async move {
                 let _busy = connection.activity.busy();
                 if connection.over_limit {
+                    // HTTP/2 has no other way to end after one answer.
                     connection.stopping.cancel();
                 }
                 Ok::<_, Infallible>(Response::from(stack::answer(&connection, request).await))
@@ -104,6 +108,7 @@ impl Connection {
         let mut builder = auto::Builder::new(TokioExecutor::new());
         // Old clients look for `Content-Length` in this spelling. `Activity` stands in for the timeout.
         builder.http1().title_case_headers(true).max_buf_size(HEAD_BYTES).header_read_timeout(None);
+        builder.http1().keep_alive(!self.over_limit);
         builder.http2().max_header_list_size(HEAD_BYTES as u32).max_concurrent_streams(STREAMS);
         let mut http = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {

@@ -84,7 +84,8 @@ impl Exchange<'_> {
         connection.check_limit()?;
         let origin = Origin::of(head, connection, &settings.access)?;
         // Before the budget and the body, so that strangers can use up neither.
-        let caller = access::admit(&server.gateway, &settings.access, *route, &origin, &mut head.headers).await?;
+        let caller =
+            access::admit(&server.gateway, &settings.access, *route, &origin, &mut head.headers).await?;
         let share = server.budget.admit(route.name(), &settings.limits)?;
         let (body, share) = upload.read(&mut head.headers, share, &settings.limits).await?;
 
@@ -116,7 +117,7 @@ async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
         Route::Health => health::alive(),
         Route::Ready => health::ready(gateway),
         Route::Metrics => Box::pin(server.metrics.scrape(server)).await,
-        Route::Commands => match refuse::misdirected(&call) {
+        Route::Commands => match refuse::unless_command(gateway, &call) {
             Some(reply) => reply,
             None => Box::pin(commands::handle(gateway, call)).await,
         },
@@ -135,8 +136,11 @@ fn traceparent(headers: &HeaderMap) -> Option<String> {
     let value = headers.get(TRACEPARENT)?.to_str().ok()?;
     let fields: Vec<&str> = value.splitn(5, '-').collect();
     let [version, trace, parent, flags, ref rest @ ..] = fields[..] else { return None };
-    let is_hex = |field: &str, length| field.len() == length && field.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'));
+    let is_hex = |field: &str, length| {
+        field.len() == length && field.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+    };
     let is_id = |field: &str, length| is_hex(field, length) && field.bytes().any(|digit| digit != b'0');
     let version_fits = is_hex(version, 2) && version != "ff" && (version != "00" || rest.is_empty());
-    (version_fits && is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)).then(|| format!("00-{trace}-{parent}-{flags}"))
+    (version_fits && is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2))
+        .then(|| format!("00-{trace}-{parent}-{flags}"))
 }

@@ -1,14 +1,16 @@
 use std::time::Duration;
 
 use crate::fixtures::*;
-use crate::support::{Server, eventually, send, until};
+use crate::support::{Server, envelope, eventually, send, until};
 use crate::transport::gzip;
 
 #[tokio::test]
 async fn a_body_may_reach_the_limit_but_not_pass_it() {
-    let server = limited(r#"body_bytes="10000""#).await;
+    let server = limited(r#"body="10000""#).await;
     server.post("/async", padded(10_000)).await.expect_status(200);
-    assert!(fault_text(&server.post("/async", padded(10_001)).await.expect_status(413)).contains("10000 bytes"));
+    assert!(
+        fault_text(&server.post("/async", padded(10_001)).await.expect_status(413)).contains("10000 bytes")
+    );
 
     let packed = |size| send(post(&server, "/async", gzip(padded(size))).header("content-encoding", "gzip"));
     packed(10_000).await.expect_status(200);
@@ -18,7 +20,7 @@ async fn a_body_may_reach_the_limit_but_not_pass_it() {
 
 #[tokio::test]
 async fn a_chunked_body_is_refused_as_it_passes_the_limit() {
-    let server = limited(r#"body_bytes="10000""#).await;
+    let server = limited(r#"body="10000""#).await;
     let mut wire = Wire::to(&server).await;
     wire.send("POST /async HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n").await;
     wire.send(format!("1388\r\n{}\r\n", padded(5000)).repeat(3)).await;
@@ -27,7 +29,7 @@ async fn a_chunked_body_is_refused_as_it_passes_the_limit() {
 
 #[tokio::test]
 async fn a_client_that_sends_it_all_before_reading_still_gets_the_refusal() {
-    let server = limited(r#"body_bytes="10000""#).await;
+    let server = limited(r#"body="10000""#).await;
     let mut wire = Wire::to(&server).await;
     wire.send_head("/async", 20 << 20, "").await;
     wire.send(padded(20 << 20)).await;
@@ -44,7 +46,7 @@ async fn an_announced_excess_is_refused_before_it_is_sent() {
 
 #[tokio::test]
 async fn each_protocol_gets_a_refusal_in_its_own_form() {
-    let server = limited(r#"body_bytes="1000""#).await;
+    let server = limited(r#"body="1000""#).await;
     let padding = " ".repeat(1000);
     let soap12 = r#"<e:Envelope xmlns:e="http://www.w3.org/2003/05/soap-envelope"><e:Body/></e:Envelope>"#;
     let fault = server.post("/async", format!("{soap12}{padding}")).await.expect_status(413);
@@ -62,7 +64,7 @@ async fn each_protocol_gets_a_refusal_in_its_own_form() {
 #[tokio::test]
 async fn a_head_that_is_too_large_is_refused() {
     let server = plain().await;
-    post_with(&server, "/async", "", &[("x-large", &"x".repeat(60_000))]).await.expect_status(400);
+    post_with(&server, "/async", &add_order(), &[("x-large", &"x".repeat(60_000))]).await.expect_status(200);
     let mut wire = Wire::to(&server).await;
     wire.send(format!("GET /health HTTP/1.1\r\nX-Large: {}", "x".repeat(65_536))).await;
     assert!(!wire.rest().await.contains("200 OK"));
@@ -120,8 +122,9 @@ async fn hold_bytes(server: &Server, path: &str, size: usize) -> Wire {
 
 #[tokio::test]
 async fn large_bodies_leave_room_for_small_calls_and_other_services() {
-    let server = limited(r#"body_bytes="1MB" bytes_in_flight="2MB""#).await;
-    let mut held = [hold_bytes(&server, "/async", 750_000).await, hold_bytes(&server, "/async", 750_000).await];
+    let server = limited(r#"body="1MB" in_flight="2MB""#).await;
+    let mut held =
+        [hold_bytes(&server, "/async", 750_000).await, hold_bytes(&server, "/async", 750_000).await];
 
     let refused = server.post("/async", padded(200_000)).await.expect_status(503);
     assert_eq!(refused.header("retry-after"), "1");
@@ -144,7 +147,9 @@ async fn one_service_cannot_take_all_connections() {
     for _ in 0..9 {
         held.push(hold_bytes(&server, "/sync", 1000).await);
     }
-    assert!(fault_text(&server.post("/sync", add_order()).await.expect_status(503)).contains("too many calls"));
+    assert!(
+        fault_text(&server.post("/sync", add_order()).await.expect_status(503)).contains("too many calls")
+    );
     server.post("/async", add_order()).await.expect_status(200);
 }
 
@@ -157,5 +162,24 @@ async fn a_connection_past_the_limit_is_told_to_come_again() {
     assert!(fault_text(&refused).contains("too many connections"));
 
     drop(held);
-    eventually("room", async || Some(server.post("/async", add_order()).await).filter(|answer| answer.status == 200)).await;
+    eventually("room", async || {
+        Some(server.post("/async", add_order()).await).filter(|answer| answer.status == 200)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_answer_that_is_not_read_counts_until_its_client_is_dropped() {
+    let (server, body) = (limited(r#"silence="2s""#).await, "x".repeat(8 << 20));
+    let mut wire = Wire::to(&server).await;
+    let call =
+        envelope(&format!("<sos:addOrder><sos:xml_payload><a>{body}</a></sos:xml_payload></sos:addOrder>"));
+    wire.send_head("/sync", call.len(), "").await;
+    wire.send(call).await;
+    let answered = r#"jobgate_requests_total{route="/sync",status="200"}"#;
+    until("the answer", async || metric(&server, answered).await.is_some()).await;
+    assert!(metric(&server, "jobgate_bytes_in_flight").await > Some(body.len() as f64));
+
+    until("the drop", async || metric(&server, "jobgate_bytes_in_flight").await == Some(0.0)).await;
+    assert!(wire.rest().await.len() < body.len());
 }

@@ -6,7 +6,10 @@ async fn a_command_needs_no_terminator_and_the_connection_stays_open() {
     let server = plain().await;
     let mut wire = Wire::to(&server).await;
     for id in ["first", "second"] {
-        wire.send(format!(r#"<add_order job_chain="quick" id="{id}"><xml_payload><a/></xml_payload></add_order>"#)).await;
+        wire.send(format!(
+            r#"<add_order job_chain="quick" id="{id}"><xml_payload><a/></xml_payload></add_order>"#
+        ))
+        .await;
         let answer = wire.raw_answer().await;
         assert!(answer.ends_with("</spooler>\n"), "{answer}");
         assert_eq!(xpath(answer, "/spooler/answer/ok/order/@id"), id);
@@ -41,7 +44,7 @@ async fn a_failed_command_leaves_the_connection_usable() {
 
 #[tokio::test]
 async fn what_cannot_be_framed_is_named_and_nothing_after_it_runs() {
-    let server = limited(r#"body_bytes="1000" silence="500ms""#).await;
+    let server = limited(r#"body="1000" silence="500ms""#).await;
     for (sent, cause) in [
         (format!("x / HTTP/1.1\r\nHost: evil.example\r\n\r\n{ADD_ORDER}"), "neither"),
         (format!("<!DOCTYPE a>{ADD_ORDER}"), "DOCTYPE"),
