@@ -98,6 +98,8 @@ fn exec(plan: &Plan<'_>) -> io::Result<Infallible> {
         for (number, stream) in (0..).zip(plan.streams) {
             check(libc::dup2(stream.as_raw_fd(), number))?;
         }
+        // What the gateway itself inherited is not closed by `exec`. Before Linux 5.9 this fails, harmlessly.
+        libc::syscall(libc::SYS_close_range, 3, c_int::MAX, 0);
         if let Some(folder) = &plan.launch.working_directory {
             check(libc::chdir(folder.as_ptr()))?;
         }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgrp};
 
@@ -10,12 +11,13 @@ use super::ledger::Entry;
 
 /// A process group, and those that its members have opened, as `timeout` does for its command.
 pub struct Tree {
-    groups: HashSet<Pid>,
+    /// Parents come first, or a script could run its next command when its child has been killed.
+    groups: IndexSet<Pid>,
 }
 
 impl Tree {
     pub fn of(leader: Pid) -> Self {
-        Self { groups: HashSet::from_iter([leader]) }
+        Self { groups: IndexSet::from([leader]) }
     }
 
     /// The listed groups whose numbers have not passed to strangers. A group that has lost its leader is
@@ -57,7 +59,7 @@ impl Tree {
         }
         let own_group = getpgrp();
         others.retain(|process| process.is_alive && process.group != own_group);
-        let (mut members, mut groups) = (HashSet::default(), HashSet::default());
+        let (mut members, mut groups) = (HashSet::default(), IndexSet::<Pid>::new());
         loop {
             let belongs = |process: &mut Process| {
                 let group = &process.group;
@@ -70,7 +72,8 @@ impl Tree {
             members.extend(found.iter().map(|process| process.pid));
             groups.extend(found.iter().map(|process| process.group).filter(|group| group.as_raw() > 1));
         }
-        self.groups = groups;
+        self.groups.retain(|group| groups.contains(group));
+        self.groups.extend(groups);
     }
 }
 
