@@ -69,7 +69,6 @@ impl Gateway {
         let definitions = self.config.current().definitions.clone();
         if !Arc::ptr_eq(&definitions, &self.engine.definitions()) {
             self.engine.reload(definitions).await?;
-            tracing::info!("the changed configuration is in force");
         }
         Ok(())
     }

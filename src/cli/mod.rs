@@ -50,9 +50,8 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    // Every TLS client and server takes it from here. It fails only if one is installed already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is far quicker to build")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    // For libraries that take the default. It fails only if one is installed already.
+    (*crate::tls::provider()).clone().install_default().ok();
     let exit = match Cli::parse().command {
         Command::Serve(_) if init::inherits_orphans() => init::supervise().map_err(Into::into),
         Command::Serve(args) => serve::run(args),

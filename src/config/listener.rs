@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustls::ServerConfig;
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use url::Url;
@@ -124,7 +123,7 @@ fn read_tls(element: &Element) -> Option<Arc<ServerConfig>> {
         element.bad_value("key", "use a readable PEM file with a private key that is not encrypted");
     }
     let (chain, key) = (chain?, key?);
-    let built = ServerConfig::builder_with_provider(CryptoProvider::get_default()?.clone())
+    let built = ServerConfig::builder_with_provider(crate::tls::provider())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
     let mut tls = built.map_err(|error| element.bad_value("key", format!("{error}; use the certificate's key"))).ok()?;
