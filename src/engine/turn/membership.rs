@@ -21,18 +21,19 @@ impl Turn<'_, '_> {
             self.memory.board.node = self.next_id();
         }
         let (engine, id) = (self.engine, self.memory.board.node);
-        let (mut is_listed, mut has_peers) = (false, false);
+        let (mut is_listed, mut peers) = (false, Vec::new());
         for (other, seat) in self.tx.nodes()? {
             // An embedded store is locked by its one node, wherever its folder has been copied from.
             let is_dead =
                 other.lease_ends < self.now || seat == self.memory.seat || !engine.0.store.is_shared();
             match other.id == id {
                 true => is_listed = true,
-                false if is_dead => self.bury(other.id)?,
-                false => has_peers = true,
+                false if is_dead => self.remove_node(other.id)?,
+                false => peers.push(other.id),
             }
         }
-        self.memory.board.has_peers = has_peers;
+        self.interrupt_where(|_, holder| holder != id && !peers.contains(&holder))?;
+        self.memory.board.has_peers = !peers.is_empty();
         self.has_changed |= !is_listed;
         let name = format!("{}:{}", engine.instance().host, engine.instance().port);
         let lease_ends =
@@ -49,20 +50,18 @@ impl Turn<'_, '_> {
     pub(in crate::engine) fn leave(&mut self) -> store::Result<()> {
         self.may_start_steps = false;
         self.record_activity()?;
-        self.bury(self.memory.board.node)
+        let node = self.memory.board.node;
+        self.interrupt_where(|_, holder| holder == node)?;
+        self.remove_node(node)
     }
 
-    fn bury(&mut self, node: i64) -> store::Result<()> {
+    fn remove_node(&mut self, node: i64) -> store::Result<()> {
         self.has_changed = true;
-        self.interrupt_where(|_, holder| holder == node)?;
         self.tx.delete_node(node)
     }
 
     /// `is_lost` gets each running task's id and node.
-    pub(in crate::engine) fn interrupt_where(
-        &mut self,
-        is_lost: impl Fn(i64, i64) -> bool,
-    ) -> store::Result<()> {
+    fn interrupt_where(&mut self, is_lost: impl Fn(i64, i64) -> bool) -> store::Result<()> {
         let tasks = self.memory.board.running.values().map(|running| &running.task);
         let lost = tasks.filter(|task| task.claim.as_ref().is_some_and(|claim| is_lost(task.id, claim.node)));
         lost.map(|task| task.id)
