@@ -66,6 +66,9 @@ async fn a_log_stays_text_in_answers_and_pages() {
         let log = server.command(command).await.xpath("//log");
         assert!(log.contains("<script>&") && log.contains("end"), "{command}: {log}");
     }
+    assert!(
+        server.command(r#"<show_job job="j"/>"#).await.xpath("//job/@state_text").starts_with("<script>&")
+    );
     for query in [&format!("task={task}"), "job=/j", "job_chain=c&order=o"] {
         let page = server
             .get(&format!("/show_log?{query}"))

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::error::Error;
 use crate::document::xml::Writer;
 use crate::model::definitions::Definitions;
-use crate::model::documents::{Attributes, OrderDocument, TaskDocument, open_history_entry};
+use crate::model::documents::{Attributes, OrderDocument, Precision, TaskDocument, open_history_entry};
 use crate::model::history::OrderDetail;
 use crate::model::order::{Kind, Order};
 use crate::model::task::Failure;
@@ -45,7 +45,7 @@ impl Answer {
         document.open(&mut self.0);
         document.write_payload(&mut self.0, detail.contents.payload.as_ref());
         for step in &detail.steps {
-            open_history_entry(&mut self.0, step, &definitions.settings.id);
+            open_history_entry(&mut self.0, step, &definitions.settings.id, Precision::Milliseconds);
             self.0.close();
         }
         self.0.close();

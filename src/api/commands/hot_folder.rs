@@ -10,14 +10,8 @@ use tokio::task::block_in_place;
 
 use super::error::Error;
 use super::session::Session;
-use crate::api::gateway::Gateway;
 use crate::config::commands::{Definition, Invalid};
 use crate::config::{Configuration, Key, Kind, Problem, check_text};
-
-/// Returns once what the files say is in force.
-pub(super) async fn rescan(gateway: &Gateway) -> Result<(), Error> {
-    Ok(gateway.rescan().await?)
-}
 
 /// Writes no file unless all of them are sound.
 pub(super) async fn define(session: &Session<'_>, definitions: Vec<Definition>) -> Result<(), Error> {
@@ -32,7 +26,7 @@ pub(super) async fn define(session: &Session<'_>, definitions: Vec<Definition>) 
         }
         Ok::<_, Error>(())
     })?;
-    rescan(session.gateway).await
+    Ok(session.gateway.rescan().await?)
 }
 
 pub(super) async fn remove(session: &Session<'_>, key: Key) -> Result<(), Error> {
@@ -47,7 +41,7 @@ pub(super) async fn remove(session: &Session<'_>, key: Key) -> Result<(), Error>
         removed.map_err(|error| Error::File(key.clone(), error.kind()))
     })?;
     tracing::info!(actor = session.actor, "a command has deleted the file of {key}");
-    rescan(session.gateway).await
+    Ok(session.gateway.rescan().await?)
 }
 
 /// Returns the file that is to hold it.

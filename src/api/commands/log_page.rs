@@ -10,7 +10,8 @@ use super::show::Viewer;
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::document::xml::escape;
+use crate::document::offload;
+use crate::document::xml::{Writer, escape};
 use crate::model::access::Level;
 use crate::model::command::OrderRef;
 use crate::model::path::ObjectPath;
@@ -35,10 +36,10 @@ pub(super) async fn show(session: &Session<'_>, call: &Call) -> Result<Reply, Re
     } else {
         return Err(Rejection::not_found("name a log with `task`, `job`, or `job_chain` and `order`"));
     };
-    let (title, log) = (escape(&title), log.split('\n').map(escape).collect::<Vec<_>>().join("\n"));
+    let (title, log) = (escape(&title), offload(log.len(), || Writer::new().element("pre", &log).finish()));
     let page = format!(
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/><title>{title}</title></head>\n\
-         <body><pre>{log}</pre></body></html>\n"
+         <body>{log}</body></html>\n"
     );
     Ok(Reply::new(StatusCode::OK, "text/html; charset=utf-8", page)
         .with_header(CONTENT_SECURITY_POLICY, "default-src 'none'")

@@ -9,7 +9,7 @@ use crate::config::commands::{self, Instruction, Invalid};
 use crate::config::{Key, Kind};
 use crate::document::{offload, xml};
 use crate::model::access::Level;
-use crate::model::command::{Command, NewOrder, OrderRef};
+use crate::model::command::{Command, NewOrder, OrderRef, Refusal};
 use crate::model::order::Target;
 
 pub struct Session<'a> {
@@ -44,7 +44,7 @@ impl Session<'_> {
 
     pub(super) fn read(&self, text: &[u8], charset: Option<&str>) -> Result<Vec<Instruction>, Invalid> {
         let context = self.gateway.config.current().context.clone();
-        let limits = xml::Limits { depth: context.limits.depth, ..xml::Limits::default() };
+        let limits = context.limits.xml();
         let malformed =
             |error: xml::Error| Invalid { code: "JOBGATE-XML", text: error.to_string(), line: error.line };
         offload(text.len(), || {
@@ -76,7 +76,7 @@ impl Session<'_> {
                 answer.append(&shown);
                 return Ok(());
             }
-            Instruction::CheckFolders => Box::pin(hot_folder::rescan(gateway)).await?,
+            Instruction::CheckFolders => Box::pin(gateway.rescan()).await?,
             Instruction::Shutdown { timeout, restart } => {
                 tracing::info!(actor = self.actor, restart, "a command ends the gateway");
                 gateway.request_shutdown(Shutdown { timeout, restart });
@@ -93,7 +93,11 @@ impl Session<'_> {
             return Err(Invalid::new("<add_order> needs the attribute `job_chain`; add it").into());
         }
         let engine = &self.gateway.engine;
-        answer.added(&engine.add(order).await?.order, &engine.definitions());
+        let definitions = engine.definitions();
+        if let Some(name) = &order.origin.web_service {
+            definitions.service_named(name).ok_or_else(|| Refusal::UnknownService(name.clone()))?;
+        }
+        answer.added(&engine.add(order).await?.order, &definitions);
         Ok(())
     }
 

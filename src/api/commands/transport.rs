@@ -16,6 +16,7 @@ use crate::api::reply::Reply;
 use crate::config::commands::Instruction;
 use crate::engine;
 use crate::model::access::Level;
+use crate::model::media;
 use crate::model::task::Failure;
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
@@ -29,9 +30,7 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
     let session = Session { gateway, level: call.level, actor: Some(call.actor()) };
     match call.method {
         Method::POST => {
-            let media_type = call.content_type().and_then(|text| text.parse::<mime::Mime>().ok());
-            let charset = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
-            reply(session.run_text(&call.body, charset.map(|charset| charset.as_str())).await)
+            reply(session.run_text(&call.body, call.content_type().and_then(media::charset)).await)
         }
         Method::GET | Method::HEAD => get(&session, &call).await,
         _ => rejected(&Rejection::wrong_method("GET, HEAD, POST")),

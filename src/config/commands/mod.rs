@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use self::exit::read_exit_commands;
 pub use self::files::Definition;
-pub use self::orders::{read_new_order, read_order_file};
+pub use self::orders::read_order_file;
 pub use self::show::{JobHistory, Show, View};
 pub use self::what::{Detail, What};
 use super::context::Context;

@@ -30,7 +30,7 @@ pub fn read_order_file(element: &Element<'_>, chain: ObjectPath, id: &str) -> Op
 }
 
 /// All of `<add_order>` but its chain.
-pub fn read_new_order(element: &Element<'_>, target: Target) -> NewOrder {
+fn read_new_order(element: &Element<'_>, target: Target) -> NewOrder {
     let mut order = NewOrder::new(target);
     order.id = owned(element, "id");
     order.replace = element.boolean("replace").unwrap_or(true);

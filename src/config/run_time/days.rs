@@ -10,7 +10,7 @@ use crate::config::problem::Code;
 use crate::model::run_time::{Calendar, Day, Holidays, Period, Plan};
 
 /// Of one calendar, with a period counted once for each day rule that has it.
-const MAX_PERIODS: usize = 100_000;
+const MAX_PERIODS: usize = 20_000;
 
 /// What the rules inside an element inherit.
 struct Scope<'a> {

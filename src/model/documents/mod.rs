@@ -8,7 +8,7 @@ use std::fmt::Display;
 use jiff::Timestamp;
 
 pub use self::order::OrderDocument;
-pub use self::task::{TaskDocument, open_history_entry};
+pub use self::task::{Precision, TaskDocument, open_history_entry};
 use super::params::Params;
 use super::task::Failure;
 use crate::document::xml::Writer;
@@ -29,7 +29,10 @@ pub trait Attributes {
 
     /// In UTC, to the millisecond.
     fn time(&mut self, name: &str, time: Option<Timestamp>) -> &mut Self {
-        self.optional(name, time.map(|time| format!("{time:.3}")))
+        match time {
+            Some(time) => self.shown(name, format_args!("{time:.3}")),
+            None => self,
+        }
     }
 
     /// Written only as `yes`.

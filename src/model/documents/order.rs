@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 
 use super::{Attributes, write_params};
+use crate::document::offload;
 use crate::document::xml::{self, Writer};
 use crate::model::chain::Node;
 use crate::model::contents::Payload;
@@ -104,7 +105,12 @@ impl OrderDocument<'_> {
 
 /// What is not XML, whatever its label says, goes in `<data_payload>`.
 pub(super) fn write_content(out: &mut Writer, payload: Option<&Payload>) {
-    let Some(payload) = payload else { return };
+    if let Some(payload) = payload {
+        offload(payload.bytes.len(), || write_bytes(out, payload));
+    }
+}
+
+fn write_bytes(out: &mut Writer, payload: &Payload) {
     let is_binary = |character: char| character < ' ' && !matches!(character, '\t' | '\n' | '\r');
     match str::from_utf8(&payload.bytes) {
         Ok(text) if payload.is_xml() && xml::is_well_formed(text) => out.open("xml_payload").raw(text),

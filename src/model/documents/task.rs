@@ -71,17 +71,33 @@ fn write_run(out: &mut Writer, task: &Task) {
     task.error.iter().for_each(|error| write_error(out, error));
 }
 
+#[derive(Clone, Copy)]
+pub enum Precision {
+    /// Clients match the times of a job's history against a literal `.000Z`.
+    Seconds,
+    Milliseconds,
+}
+
+impl Precision {
+    fn cut(self, time: Timestamp) -> Timestamp {
+        match self {
+            Self::Seconds => Timestamp::from_second(time.as_second()).unwrap_or(time),
+            Self::Milliseconds => time,
+        }
+    }
+}
+
 /// Leaves the element open. `task` is the id that callers know, and `id` the one that pages count by; they
 /// differ for a task that had to wait.
-pub fn open_history_entry(out: &mut Writer, task: &Task, spooler_id: &str) {
+pub fn open_history_entry(out: &mut Writer, task: &Task, spooler_id: &str, precision: Precision) {
     out.open("history.entry").shown("task", task.public_id()).shown("id", task.id);
     out.filled("spooler_id", spooler_id)
         .attribute("job_name", task.job.relative())
         .optional("job_chain", task.chain.as_ref())
         .filled("state", &task.state)
         .filled("state_text", &task.state_text)
-        .time("start_time", whole_second(task.started))
-        .time("end_time", task.ended.and_then(whole_second))
+        .time("start_time", Some(precision.cut(task.started)))
+        .time("end_time", task.ended.map(|ended| precision.cut(ended)))
         .attribute("cause", task.cause.as_str())
         .shown("steps", u8::from(task.ended.is_some()))
         .shown("error", u8::from(task.error.is_some()))
@@ -89,9 +105,4 @@ pub fn open_history_entry(out: &mut Writer, task: &Task, spooler_id: &str) {
         .optional("error_text", task.error.as_ref())
         .optional("exit_code", task.ended.map(|_| task.exit_code))
         .optional("pid", task.pid);
-}
-
-/// Clients match these times against a literal `.000Z`.
-fn whole_second(time: Timestamp) -> Option<Timestamp> {
-    Timestamp::from_second(time.as_second()).ok()
 }

@@ -2,6 +2,8 @@
 
 use std::slice;
 
+use tokio::task::coop::consume_budget;
+
 use super::listing::{Listing, Tally};
 use crate::api::commands::error::Error;
 use crate::config::commands::Detail;
@@ -37,6 +39,7 @@ impl Listing<'_, '_> {
     }
 
     async fn write_chain(&mut self, path: &ObjectPath, shows_empty_history: bool) -> Result<(), Error> {
+        consume_budget().await;
         let Some(chain) = self.viewer.definitions.chains.get(path).cloned() else {
             self.open_object("job_chain", path);
             self.viewer.out.attribute("state", "not_initialized");
@@ -86,7 +89,7 @@ impl Listing<'_, '_> {
             .optional("error_state", node.error_state.as_ref())
             .filled("action", action);
         if let Some(job) = node.job().filter(|_| self.wants(Detail::JobChainJobs)) {
-            self.write_job(job).await?;
+            self.write_job(job, "").await?;
         }
         if node.job().is_some() || self.tally(place).all > 0 {
             self.write_queue(slice::from_ref(place), self.wants(Detail::JobChainOrders)).await?;

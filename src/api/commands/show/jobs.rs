@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use tokio::task::coop::consume_budget;
 
 use super::listing::Listing;
 use crate::api::commands::error::Error;
 use crate::config::commands::Detail;
 use crate::config::{Key, Kind};
 use crate::document::xml::{Document, Limits};
-use crate::model::documents::{Attributes, TaskDocument, open_history_entry, write_error, write_params};
+use crate::model::documents::{Attributes, Precision, TaskDocument, write_error, write_params};
 use crate::model::history::{MAX_LISTED, TaskRange};
 use crate::model::job::Job;
 use crate::model::order::{Order, Phase, Place, Target};
@@ -26,7 +27,8 @@ impl Listing<'_, '_> {
         if let (Some(places), Some(chain)) = (self.places.get_mut(&path), chain) {
             places.retain(|place| *place.target.path() == chain);
         }
-        self.write_job(&path).await
+        let latest = self.viewer.engine.tasks(path.clone(), TaskRange::Before(None, 1)).await?;
+        self.write_job(&path, latest.first().map_or("", |task| &task.state_text)).await
     }
 
     pub async fn show_jobs(&mut self) -> Result<(), Error> {
@@ -37,17 +39,18 @@ impl Listing<'_, '_> {
     pub async fn write_jobs(&mut self, paths: &[ObjectPath]) -> Result<(), Error> {
         self.viewer.out.open("jobs").shown("count", paths.len());
         for path in paths {
-            self.write_job(path).await?;
+            self.write_job(path, "").await?;
         }
         self.viewer.out.close();
         Ok(())
     }
 
-    pub async fn write_job(&mut self, path: &ObjectPath) -> Result<(), Error> {
+    pub async fn write_job(&mut self, path: &ObjectPath, state_text: &str) -> Result<(), Error> {
+        consume_budget().await;
         let job = self.viewer.definitions.jobs.get(path).cloned();
         let path = job.as_ref().map_or(path, |job| &job.path);
         self.open_object("job", path);
-        self.viewer.out.attribute("job", path.name());
+        self.viewer.out.attribute("job", path.name()).filled("state_text", state_text);
         match &job {
             Some(job) => self.write_loaded_job(job).await?,
             None => {
@@ -122,7 +125,7 @@ impl Listing<'_, '_> {
         }
         if what.has(Detail::JobCommands)
             && !job.exit_commands.is_empty()
-            && let Ok(source) = Document::parse_str(&job.source.xml, &Limits::default())
+            && let Ok(source) = Document::parse_str(&job.source.xml, &Limits::WIDEST)
         {
             for commands in source.root().children().filter(|child| child.name() == "commands") {
                 out.node(commands);
@@ -176,14 +179,7 @@ impl Listing<'_, '_> {
         if most > 0 {
             let tasks = self.viewer.engine.tasks(job.path.clone(), TaskRange::Before(None, most)).await?;
             self.spend(tasks.len());
-            for task in &tasks {
-                open_history_entry(&mut self.viewer.out, task, &self.viewer.definitions.settings.id);
-                task.error.iter().for_each(|error| write_error(&mut self.viewer.out, error));
-                if self.wants(Detail::Log) {
-                    self.viewer.write_log(std::slice::from_ref(task)).await?;
-                }
-                self.viewer.out.close();
-            }
+            self.viewer.write_entries(&tasks, self.view.what, Precision::Seconds).await?;
         }
         self.viewer.out.close();
         Ok(())

@@ -5,7 +5,7 @@ use crate::api::commands::answer::document_of;
 use crate::api::commands::error::Error;
 use crate::config::commands::{Detail, What};
 use crate::model::command::OrderRef;
-use crate::model::documents::TaskDocument;
+use crate::model::documents::{Precision, TaskDocument};
 use crate::model::history::OrderDetail;
 use crate::model::order::{Kind, Order};
 
@@ -23,7 +23,7 @@ impl Viewer<'_> {
         self.out.open("history");
         document_of(&detail, &self.definitions).open(&mut self.out);
         self.write_order_details(&detail, what.with(&[Detail::Payload]).without(&[Detail::Log])).await?;
-        self.write_entries(&detail.steps, what).await?;
+        self.write_entries(&detail.steps, what, Precision::Milliseconds).await?;
         self.out.close().close();
         Ok(())
     }

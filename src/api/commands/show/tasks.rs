@@ -6,9 +6,10 @@ use super::Viewer;
 use crate::api::commands::answer::document_of;
 use crate::api::commands::error::Error;
 use crate::config::commands::{Detail, JobHistory, What};
+use crate::document::offload;
 use crate::engine;
 use crate::model::command::{OrderRef, Refusal};
-use crate::model::documents::{Attributes, TaskDocument, open_history_entry};
+use crate::model::documents::{Attributes, Precision, TaskDocument, open_history_entry, write_error};
 use crate::model::history::{OrderDetail, TaskRange};
 use crate::model::order::Kind;
 use crate::model::path::ObjectPath;
@@ -32,14 +33,20 @@ impl Viewer<'_> {
             self.require_job(&job)?;
         }
         self.out.open("history");
-        self.write_entries(&tasks, what).await?;
+        self.write_entries(&tasks, what, Precision::Seconds).await?;
         self.out.close();
         Ok(())
     }
 
-    pub(super) async fn write_entries(&mut self, tasks: &[Task], what: What) -> Result<(), Error> {
+    pub(super) async fn write_entries(
+        &mut self,
+        tasks: &[Task],
+        what: What,
+        precision: Precision,
+    ) -> Result<(), Error> {
         for task in tasks {
-            open_history_entry(&mut self.out, task, &self.definitions.settings.id);
+            open_history_entry(&mut self.out, task, &self.definitions.settings.id, precision);
+            task.error.iter().for_each(|error| write_error(&mut self.out, error));
             if what.has(Detail::Log) {
                 self.write_log(slice::from_ref(task)).await?;
             }
@@ -89,7 +96,7 @@ impl Viewer<'_> {
     pub(super) async fn write_log(&mut self, tasks: &[Task]) -> Result<(), Error> {
         let log = self.log_of(tasks).await?;
         let is_cut = log.len() >= self.room();
-        self.out.open("log").flag("truncated", is_cut).text(&log).close();
+        offload(log.len(), || self.out.open("log").flag("truncated", is_cut).text(&log).close());
         Ok(())
     }
 
