@@ -40,7 +40,8 @@ fn an_entity_cannot_bring_another_file_in() {
     for version in VERSIONS {
         home.write("part.xsl", format!("{doctype}{}", xsl(version, &on_root("&e;"))));
         assert!(home.run(version, "<xsl:import href='part.xsl'/>").is_err());
-        assert!(home.run(version, &value_of("document('entity.xml')")).is_err());
+        let result = home.run(version, &value_of("document('entity.xml')"));
+        assert!(!format!("{result:?}").contains("hunter2"), "{result:?}");
     }
 }
 

@@ -137,7 +137,7 @@ fn a_runaway_stylesheet_fails_its_own_call() {
         (recursion("'x'", "true()", "concat($v, $v)", false), "memory"),
         (recursion("2000", "$v > 0", "$v - 1", true), "nested"),
         (embedded(&format!("{function}{}", value_of("my:f()"))), "recursion"),
-        (embedded(&format!("{evaluating}{}", value_of("dyn:evaluate($e)"))), "ecursion"),
+        (embedded(&format!("{evaluating}{}", value_of("dyn:evaluate($e)"))), "recursion"),
         (embedded(&on_root(&each)), "work"),
     ];
     for (stylesheet, cause) in cases {

@@ -42,6 +42,8 @@ impl Stylesheet {
         modules.visit(url, &mut access)?;
         let processor = if modules.need_saxon {
             Processor::Saxon(Arc::new(Program::compile(Language::Xslt, url.as_str(), &[], access)?))
+        } else if let Some(error) = modules.not_version_1 {
+            return Err(error);
         } else {
             Processor::Libxslt(Arc::new(native::Xslt::compile(url.as_str(), access)?))
         };
@@ -74,6 +76,8 @@ struct Modules {
     seen: Vec<Url>,
     files: Vec<PathBuf>,
     need_saxon: bool,
+    /// The first element that XSLT 1.0 lacks. libxslt would leave it out of the result, and go on.
+    not_version_1: Option<Error>,
 }
 
 impl Modules {
@@ -90,6 +94,12 @@ impl Modules {
         self.seen.push(url.clone());
         let module = native::load(url.as_str(), access, &mut self.files)?;
         self.need_saxon |= module.top().descendants().any(asks_for_version_2);
+        if let Some(element) = module.top().descendants().find(|&element| is_unknown_to_version_1(element)) {
+            let cause =
+                format!("XSLT 1.0 has no `xsl:{}`; correct the name, or raise `version`", element.name());
+            let error = Error::new(ErrorKind::Syntax, cause).referred_from(url, element.line());
+            self.not_version_1.get_or_insert(error);
+        }
         let is_link = |child: &Node| child.is(XSL, "import") || child.is(XSL, "include");
         for link in module.root().children().filter(is_link) {
             let href = link.attribute("href").unwrap_or_default();
@@ -98,6 +108,16 @@ impl Modules {
         }
         Ok(())
     }
+}
+
+fn is_unknown_to_version_1(element: Node) -> bool {
+    const NAMES: &str = "apply-imports apply-templates attribute attribute-set call-template choose comment copy \
+        copy-of decimal-format document element fallback for-each if import include key message namespace-alias \
+        number otherwise output param preserve-space processing-instruction sort strip-space stylesheet template \
+        text transform value-of variable when with-param";
+    element.namespace() == Some(XSL)
+        && !NAMES.split(' ').any(|name| name == element.name())
+        && element.child("fallback").is_none()
 }
 
 fn asks_for_version_2(element: Node) -> bool {

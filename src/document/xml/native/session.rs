@@ -119,6 +119,7 @@ unsafe extern "C" fn on_print(text: Text) {
 
 unsafe extern "C" fn on_error(_: Handle, error: *const RawError) {
     const LEVEL_ERROR: c_int = 2;
+    const XPATH_TOO_DEEP: c_int = 1226;
     // Neither breaks well-formedness, and other parsers accept both.
     const ODD_NAMESPACE_URI: c_int = 99;
     const DTD_VALIDITY: [c_int; 2] = [4, 23];
@@ -129,6 +130,8 @@ unsafe extern "C" fn on_error(_: Handle, error: *const RawError) {
         return;
     }
     let line = error.line.try_into().unwrap_or(0);
+    // Some releases have no words for this one.
+    let message = if error.code == XPATH_TOO_DEEP { "the recursion is too deep" } else { message };
     let message = &message[..message.floor_char_boundary(1000)];
     SESSION.with_borrow_mut(|session| {
         session.error.get_or_insert_with(|| Error::reported(ErrorKind::Syntax, message, url, line));

@@ -67,7 +67,8 @@ impl Xslt {
         // XSLT lets `document()` give nothing for a file that does not exist.
         let missing = session.unread.take_if(|unread| unread.kind == ErrorKind::Missing);
         let document = match result? {
-            Some(document) if session.unread.is_none() => document,
+            // libxslt goes on after some errors, such as those within EXSLT's functions.
+            Some(document) if session.unread.is_none() && session.error.is_none() => document,
             _ if is_too_deep(&session.printed) => {
                 let Error { file, line, .. } = session.failure(ErrorKind::Limit);
                 return Err(Error { file, line, ..Error::exceeded("recursion") });

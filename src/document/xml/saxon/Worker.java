@@ -253,7 +253,11 @@ public final class Worker {
         }
 
         @Override
-        public void warning(TransformerException warning) {}
+        public void warning(TransformerException warning) {
+            if (messages.length() < MAX_MESSAGES) {
+                messages.append(warning.getMessage()).append('\n');
+            }
+        }
 
         @Override
         public void error(TransformerException error) {

@@ -86,7 +86,7 @@ impl Program {
         kind: ErrorKind,
         deadline: Instant,
     ) -> Result<Result<Message, Error>, Error> {
-        let mut unread = None;
+        let (mut unread, mut refusal) = (None, None);
         let mut answer = process.exchange(request, deadline)?;
         loop {
             match answer.text().as_str() {
@@ -94,10 +94,14 @@ impl Program {
                     Ok((text, _)) => answer = process.exchange(&["text", &text], deadline)?,
                     Err(error) => {
                         answer = process.exchange(&["error", &error.cause], deadline)?;
+                        if error.kind != ErrorKind::Missing {
+                            refusal = Some(error.clone());
+                        }
                         unread = Some(error);
                     }
                 },
-                "done" => return Ok(Ok(answer)),
+                // Saxon goes on without a document that it did not get.
+                "done" => return Ok(refusal.map_or(Ok(answer), Err)),
                 _ => {
                     let (cause, url, line) = (answer.text(), answer.text(), answer.text());
                     let error = Error::reported(kind, &cause, &url, line.parse().unwrap_or(0));
