@@ -130,6 +130,9 @@ unsafe extern "C" fn on_error(_: Handle, error: *const RawError) {
         return;
     }
     let line = error.line.try_into().unwrap_or(0);
+    let is_bare_ampersand = message.contains("EntityRef:");
+    let message =
+        if is_bare_ampersand { "a bare `&`; write `&amp;`, or put the text in CDATA" } else { message };
     // Some releases have no words for this one.
     let message = if error.code == XPATH_TOO_DEEP { "the recursion is too deep" } else { message };
     let message = &message[..message.floor_char_boundary(1000)];

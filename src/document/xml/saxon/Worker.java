@@ -4,7 +4,9 @@ import java.io.*;
 import java.net.URI;
 import java.util.*;
 import java.util.concurrent.*;
+import javax.xml.parsers.*;
 import javax.xml.transform.*;
+import javax.xml.transform.sax.SAXSource;
 import javax.xml.transform.stream.StreamSource;
 import net.sf.saxon.Configuration;
 import net.sf.saxon.expr.XPathContext;
@@ -13,6 +15,8 @@ import net.sf.saxon.lib.Feature;
 import net.sf.saxon.om.Sequence;
 import net.sf.saxon.s9api.*;
 import net.sf.saxon.trans.XPathException;
+import org.xml.sax.*;
+import org.xml.sax.helpers.XMLFilterImpl;
 
 /** Runs stylesheets and queries for the gateway, one at a time. process.rs describes the messages. */
 public final class Worker {
@@ -49,7 +53,9 @@ public final class Worker {
         // This also covers xsl:result-document, the environment and Java's system properties.
         config.setConfigurationProperty(Feature.ALLOW_EXTERNAL_FUNCTIONS, false);
         config.setErrorListener(problems);
-        config.setURIResolver((href, base) -> source(resolve(href, base)));
+        // Saxon's own resolver of entities would open files.
+        config.getParseOptions().setEntityResolver(Worker::refuseEntity);
+        config.setURIResolver((href, base) -> document(resolve(href, base)));
         config.setUnparsedTextURIResolver((uri, encoding, unused) -> new StringReader(read(uri.toString())));
         config.setModuleURIResolver((module, base, locations) -> {
             StreamSource[] sources = new StreamSource[locations.length];
@@ -148,7 +154,7 @@ public final class Worker {
         XsltCompiler compiler = processor.newXsltCompiler();
         compiler.setErrorListener(problems);
         compiler.setURIResolver(processor.getUnderlyingConfiguration().getURIResolver());
-        return compiler.compile(source(url));
+        return compiler.compile(document(url));
     }
 
     private XQueryExecutable compileQuery(String url, Map<String, String> namespaces)
@@ -209,6 +215,26 @@ public final class Worker {
             return href.isEmpty() ? base : href;
         }
         return URI.create(base).resolve(href.replace(" ", "%20")).toString();
+    }
+
+    /** XML, with a parser that fails at an external entity or DTD. */
+    private Source document(String url) throws XPathException {
+        try {
+            XMLReader parser = SAXParserFactory.newDefaultInstance().newSAXParser().getXMLReader();
+            XMLFilterImpl confined = new XMLFilterImpl(parser) {
+                @Override
+                public InputSource resolveEntity(String publicId, String systemId) throws SAXException {
+                    return refuseEntity(publicId, systemId);
+                }
+            };
+            return new SAXSource(confined, SAXSource.sourceToInputSource(source(url)));
+        } catch (ParserConfigurationException | SAXException error) {
+            throw new XPathException(error);
+        }
+    }
+
+    private static InputSource refuseEntity(String publicId, String systemId) throws SAXException {
+        throw new SAXException("external entities and DTDs are not available");
     }
 
     private StreamSource source(String url) throws XPathException {
