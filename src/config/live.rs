@@ -53,11 +53,8 @@ impl Live {
                 tracing::warn!("{problem}");
             }
         }
-        let errors = new.problems.iter().filter(|problem| problem.is_error()).count();
-        if errors == 0 {
-            tracing::info!("reloaded the configuration");
-        } else {
-            tracing::warn!(errors, "reloaded the configuration; what has errors keeps its last good version");
+        if new.problems.iter().any(|problem| problem.is_error() && !old.problems.contains(problem)) {
+            tracing::warn!("what has errors keeps its last good version, if it had one");
         }
         self.current.send_replace(Arc::new(new));
     }

@@ -10,7 +10,7 @@ use super::element::Element;
 use super::job;
 use super::problem::{Code, nearest};
 use super::reading::Kind;
-use crate::model::chain::{Chain, Node, Work};
+use crate::model::chain::{Chain, Work};
 use crate::model::path::ObjectPath;
 
 /// The end node that follows a last node that has work to do.
@@ -86,7 +86,7 @@ fn read_nodes(elements: &[Element<'_>], states: &States<'_>, chain: &mut Chain) 
         element.finish();
     }
     if chain.nodes.values().any(|node| node.next_state.as_deref() == Some(IMPLICIT_END)) {
-        chain.nodes.entry(IMPLICIT_END.to_owned()).or_insert_with(Node::default);
+        chain.nodes.entry(IMPLICIT_END.to_owned()).or_default();
     }
 }
 

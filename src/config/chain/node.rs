@@ -10,6 +10,8 @@ const END_NODE: &str = "job_chain_node.end";
 const FILE_SINK: &str = "file_order_sink";
 pub const ELEMENTS: &[&str] = &[JOB_NODE, CHAIN_NODE, END_NODE, FILE_SINK];
 
+const ORDER_ENDS: &str = "the order ends at this node; remove it";
+
 /// `following` is the state of the next node in the file.
 pub fn read(element: &Element<'_>, states: &States<'_>, following: &str) -> Node {
     match element.name() {
@@ -23,9 +25,13 @@ pub fn read(element: &Element<'_>, states: &States<'_>, following: &str) -> Node
         }
         FILE_SINK => {
             let job = file_orders::read_sink(element).map(|sink| element.hidden_job(sink));
-            Node { work: job.map_or(Work::End, Work::Job), ..end_node(element) }
+            let delay = element.duration("delay").unwrap_or_default();
+            Node { work: job.map_or(Work::End, Work::Job), delay, ..end_node(element) }
         }
-        _ => end_node(element),
+        _ => {
+            element.no_effect("delay", ORDER_ENDS);
+            end_node(element)
+        }
     }
 }
 
@@ -56,8 +62,8 @@ fn end_node(element: &Element<'_>) -> Node {
             element.error(Code::Conflict, format!("{cause}; name a job, or remove `{name}`"));
         }
     }
-    for name in ["delay", "suspend", "on_error"] {
-        element.no_effect(name, "the order ends at this node; remove it");
+    for name in ["suspend", "on_error"] {
+        element.no_effect(name, ORDER_ENDS);
     }
     Node {
         succeeds: element.choice("outcome", &[("success", true), ("failure", false)]),
