@@ -59,6 +59,9 @@ fn everyday_programs_agree_with_the_jq_command() {
         r#".orders | group_by(.copies > 4) | map(length), (try error("x") catch .), [limit(2; range(9))]"#,
         r#"1700000000 | todate | ., fromdate, (nan | tojson), [nan], (try (1 / (length * 0)) catch "refused")"#,
         r#".orders[0] | tostream"#,
+        r#""Köln, Zürich" | test("KÖLN"; "i"), [scan("\\w+")], gsub("\\W+"; "_"), split(", *"; null)"#,
+        r#""aö-12" | match("(?<n>\\d)(\\d)"), capture("(?<a>ö)(?<b>x)?"), [scan("(\\d)")], sub("-"; "")"#,
+        "5.5 % 2, -7 % 2, (100 | log10), (2.7 | trunc), (null | reverse)",
         r#".orders | fromstream(tostream), (.[0] | to_entries[0], has("x"), (.a.b //= 2), getpath(["x", "y"]))"#,
         r#".orders[1] | walk(if type == "number" then . * 1.5 else . end), ("12" | tonumber), (7 % 3), pow(2; 3)"#,
     ] {

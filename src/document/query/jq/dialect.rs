@@ -12,14 +12,40 @@ use jaq_core::path::Part;
 type Tree<'s> = Term<&'s str>;
 
 const OPERAND: &str = "$_operand";
+const FLOAT_FUNCTIONS: [&str; 17] = [
+    "sqrt",
+    "cbrt",
+    "pow",
+    "pow10",
+    "exp",
+    "exp2",
+    "exp10",
+    "log",
+    "log2",
+    "log10",
+    "fabs",
+    "trunc",
+    "rint",
+    "nearbyint",
+    "fmin",
+    "fmax",
+    "fmod",
+];
 
 pub fn adapt(tree: &mut Tree<'_>) {
     visit(tree, &mut |term| *term = adapted(take(term)));
 }
 
 fn adapted(term: Tree<'_>) -> Tree<'_> {
-    let Term::BinOp(left, operator, right) = term else { return term };
-    let (left, right, operand) = (*left, *right, Term::Var(OPERAND));
+    match term {
+        Term::BinOp(left, operator, right) => operation(*left, operator, *right),
+        Term::Call(name, _) if FLOAT_FUNCTIONS.contains(&name) => then_call(term, "_whole"),
+        other => other,
+    }
+}
+
+fn operation<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
+    let operand = Term::Var(OPERAND);
     let with_operand = |right, body| binary(right, BinaryOp::Pipe(Some(Pattern::Var(OPERAND))), body);
     match operator {
         BinaryOp::Math(operator) => arithmetic(left, operator, right),
@@ -34,7 +60,11 @@ fn adapted(term: Tree<'_>) -> Tree<'_> {
 }
 
 fn arithmetic<'s>(left: Tree<'s>, operator: Math, right: Tree<'s>) -> Tree<'s> {
-    let right = if operator == Math::Div { then_call(right, "_divisor") } else { right };
+    let (left, right) = match operator {
+        Math::Div => (left, then_call(right, "_divisor")),
+        Math::Rem => (then_call(left, "_integer"), then_call(right, "_integer")),
+        _ => (left, right),
+    };
     then_call(binary(left, BinaryOp::Math(operator), right), "_whole")
 }
 

@@ -1,12 +1,7 @@
 # What jq has and jaq lacks, or gives another result for.
 
 def _divisor: if . == 0 then error("cannot divide by zero") end;
-def _sqrt: sqrt;
-def sqrt: _sqrt | _whole;
-def _pow($base; $exponent): pow($base; $exponent);
-def pow($base; $exponent): _pow($base; $exponent) | _whole;
-def _fabs: fabs;
-def fabs: _fabs | _whole;
+def _integer: if isnumber then if . < 0 then ceil else floor end end;
 def _add(f): add(f);
 def add(f): _add(f) | _whole;
 def add: add(.[]);
@@ -17,6 +12,27 @@ def _ltrimstr($start): ltrimstr($start);
 def ltrimstr($start): if isstring and ($start | isstring) then _ltrimstr($start) end;
 def _rtrimstr($suffix): rtrimstr($suffix);
 def rtrimstr($suffix): if isstring and ($suffix | isstring) then _rtrimstr($suffix) end;
+
+def _reverse: reverse;
+def reverse: if . == null then [] elif isstring then explode | _reverse | implode else _reverse end;
+
+def _named: reduce (.captures[] | select(.name)) as $group ({}; .[$group.name] = $group.string);
+def match($pattern; $flags): _pieces($pattern; $flags)[] | objects;
+def match($pattern): if $pattern | isarray then match($pattern[0]; $pattern[1]) else match($pattern; null) end;
+def test($pattern; $flags): isempty(match($pattern; $flags)) | not;
+def test($pattern): isempty(match($pattern)) | not;
+def capture($pattern; $flags): match($pattern; $flags) | _named;
+def capture($pattern): match($pattern) | _named;
+def scan($pattern; $flags): match($pattern; "g" + $flags) | if .captures == [] then .string else [.captures[].string] end;
+def scan($pattern): scan($pattern; null);
+def splits($pattern; $flags): _pieces($pattern; "g" + $flags)[] | strings;
+def splits($pattern): splits($pattern; null);
+def split($pattern; $flags): [splits($pattern; $flags)];
+def sub($pattern; text; $flags):
+  reduce _pieces($pattern; $flags)[] as $piece (""; . + ($piece | if isobject then _named | text end));
+def sub($pattern; text): sub($pattern; text; null);
+def gsub($pattern; text; $flags): sub($pattern; text; "g" + $flags);
+def gsub($pattern; text): sub($pattern; text; "g");
 
 def _cell(quote): if . == null then "" elif isstring then quote elif . >= [] then error("a cell must be a scalar") end;
 def _replace($old; $new): if . != "" then split($old) | join($new) end;

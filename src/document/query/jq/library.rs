@@ -8,7 +8,7 @@ use jaq_core::load::parse::{Def, Term};
 use jaq_core::native::{self, Fun, bome, unary, v};
 use jaq_json::{Num, Rc, Val, ValR};
 
-use super::{Data, dialect};
+use super::{Data, dialect, patterns};
 use crate::document::json::Written;
 
 /// Beyond this a float has no last digit.
@@ -54,7 +54,11 @@ fn calls<'s>(tree: &mut Term<&'s str>) -> Vec<&'s str> {
 }
 
 pub fn natives() -> impl Iterator<Item = Fun<Data>> {
-    let ours: [native::Filter<RunPtr<Data>>; 4] = [
+    let ours: [native::Filter<RunPtr<Data>>; 5] = [
+        ("_pieces", v(2), |(mut context, input)| {
+            let (flags, pattern) = (context.pop_var(), context.pop_var());
+            bome(patterns::pieces(&input, &pattern, &flags))
+        }),
         ("tojson", v(0), |call| bome(to_json(&call.1))),
         ("_whole", v(0), |call| bome(Ok(whole(call.1)))),
         ("_without", v(1), |call| unary(call, |object, key| Ok(without(object, &key)))),

@@ -3,6 +3,7 @@
 mod dialect;
 mod growth;
 mod library;
+mod patterns;
 
 use jaq_core::compile::Undefined;
 use jaq_core::data::JustLut;
