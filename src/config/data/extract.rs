@@ -45,7 +45,8 @@ fn read(extract: &Element<'_>, has_response: bool) -> Option<Extract> {
 }
 
 fn origin(extract: &Element<'_>) -> Option<Origin> {
-    let has_expression = LANGUAGES.iter().filter(|language| extract.has(language.name())).count() > 0;
+    extract.ignore(&LANGUAGES.map(Language::name));
+    let has_expression = LANGUAGES.iter().any(|language| extract.has(language.name()));
     match (has_expression, extract.has("header")) {
         (true, false) => extract.query_among(&LANGUAGES).map(Origin::Body),
         (false, true) => extract.template("header").map(Origin::Header),

@@ -26,8 +26,9 @@ pub use self::matches::{Document, Match};
 use super::{Sandbox, json, offload, xml};
 
 const LONGEST_EXPRESSION: usize = 16 << 10;
-/// The parsers recurse for each bracket and pipe. Only what they touch of it takes memory.
-const COMPILER_STACK: usize = 256 << 20;
+/// The parsers recurse for each bracket and pipe. Only what they touch of the stack takes memory.
+const STACK_PER_BYTE: usize = 16 << 10;
+const LEAST_STACK: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
@@ -229,8 +230,9 @@ fn on_large_stack<T: Send>(
     if text.len() > LONGEST_EXPRESSION {
         return Err(Error::new(format_args!("the expression is longer than {LONGEST_EXPRESSION} bytes")));
     }
+    let stack = LEAST_STACK + text.len() * STACK_PER_BYTE;
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, compile);
+        let thread = std::thread::Builder::new().stack_size(stack).spawn_scoped(scope, compile);
         thread.map_err(Error::new)?.join().map_err(|_| Error::new("the expression cannot be compiled"))?
     })
 }
