@@ -15,6 +15,7 @@ fn endless_recursion_and_growth_end_with_their_cause() {
 
 #[test]
 fn an_expression_nested_without_end_does_not_abort_the_compiler() {
+    expect_refusal("jsonpath", &format!("${}{}", "[?@".repeat(50), "]".repeat(50)), "1", "nested");
     for (language, expression) in
         [("jq", "[".repeat(16_000)), ("jq", "-".repeat(16_000)), ("jq", ".|".repeat(9_000))]
     {

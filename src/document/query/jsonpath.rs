@@ -6,6 +6,9 @@ use serde_json_path::JsonPath;
 use super::matches::Collector;
 use super::{Error, Match};
 
+/// The parser's time doubles with each level.
+const DEEPEST: usize = 12;
+
 pub struct Program {
     path: JsonPath,
     /// It visits each value at most once for each level above it.
@@ -15,6 +18,9 @@ pub struct Program {
 impl Program {
     pub fn compile(text: &str) -> Result<Self, Error> {
         let text = text.trim();
+        if nesting(text) > DEEPEST {
+            return Err(Error::new(format_args!("brackets are nested more than {DEEPEST} levels deep")));
+        }
         let path = JsonPath::parse(text).map_err(|error| {
             let hint = if text.starts_with('$') { "" } else { "; a JSONPath begins with `$`" };
             Error::new(format_args!("{error}{hint}"))
@@ -35,4 +41,21 @@ impl Program {
             })
         })
     }
+}
+
+fn nesting(text: &str) -> usize {
+    let (mut depth, mut deepest, mut quote) = (0_usize, 0, None);
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (Some(_), '\\') => _ = characters.next(),
+            (Some(open), _) if character == open => quote = None,
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '[' | '(') => depth += 1,
+            (None, ']' | ')') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
+    }
+    deepest
 }
