@@ -18,7 +18,7 @@ pub const READERS: &[(&str, Reader)] = &[
     ("set", |element, _, _| Some(Action::Set(data::set::read(element)))),
     ("read_request", |element, _, _| Some(service::jobs::read_request(element))),
     ("send_response", |element, _, _| Some(service::jobs::send_response(element))),
-    ("extract", |_, job, _| Some(Action::Extract(data::extract::read_all(job)))),
+    ("extract", |first, job, _| Some(Action::Extract(data::extract::read_job(first, job)))),
     ("http", super::http::read_job),
     ("download", super::http::read_download),
     ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),

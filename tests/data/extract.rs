@@ -1,6 +1,6 @@
 use crate::chain::{Ended, Fed, chain_of};
 use crate::jq::LISTED;
-use crate::support::{Mock, MockReply, Server};
+use crate::support::{Mock, MockReply, Server, Setup};
 
 #[tokio::test]
 async fn a_job_extracts_several_values_in_any_language() {
@@ -80,12 +80,27 @@ async fn a_response_gives_its_headers_and_parts() {
 
 #[tokio::test]
 async fn the_tester_reads_the_last_response_of_a_running_gateway() {
-    let fed = Fed::start_with(MockReply::json(LISTED), &[], |config| {
-        crate::support::Setup::new(&config).on_sqlite()
-    })
-    .await;
+    let fed = Fed::start_with(MockReply::json(LISTED), &[], |config| Setup::new(&config).on_sqlite()).await;
     let query = || fed.server.cli(&["query", "--job", "j0", "--jq", ".orders | length"]);
     assert!(query().stderr.contains("report=\"yes\""), "{:?}", query());
     fed.run(&[]).await.succeeded();
     assert_eq!(query().stdout, "3\n");
+}
+
+#[tokio::test]
+async fn a_report_is_kept_with_the_step() {
+    let extract = r#"<extract name="response" jsonpath="$.orders[0].state" to="report"/>"#;
+    let on_sqlite = |config: String| Setup::new(&config).on_sqlite();
+    let fed = Fed::start_with(MockReply::json(LISTED), &[extract], on_sqlite).await;
+    fed.run(&[]).await.succeeded();
+    let kept = fed.server.cli(&["query", "--job", "j1", "--javascript", "response"]);
+    assert_eq!(kept.stdout.trim_end(), "{\n  \"_text\": \"SCHEDULED\"\n}");
+}
+
+#[tokio::test]
+async fn groovy_runs_once_the_configuration_allows_it() {
+    let extract = r#"<extract name="ids" groovy="payload.orders*.orderId" array="yes"/>"#;
+    let allowing = |config: String| Setup::new(&format!(r#"<allow groovy="yes"/>{config}"#));
+    let fed = Fed::start_with(MockReply::json(LISTED), &[extract], allowing).await;
+    fed.run(&[]).await.succeeded().expect_params(&[("ids[2]", "#P2")]);
 }

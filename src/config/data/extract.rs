@@ -23,6 +23,12 @@ enum To {
     File,
 }
 
+pub fn read_job(first: &Element<'_>, job: &Element<'_>) -> Vec<Extract> {
+    // It is read, and its mistakes are found, together with the others.
+    first.opaque();
+    read_all(job)
+}
+
 /// The `<extract>` children of a `<job>`, or of an element that gets a response.
 pub fn read_all(parent: &Element<'_>) -> Vec<Extract> {
     let has_response = parent.name() != "job";
