@@ -1,5 +1,6 @@
 //! The jobs at the two ends of a synchronous chain.
 
+pub mod monitors;
 pub mod read_request;
 pub mod send_response;
 
