@@ -1,6 +1,7 @@
 //! `<read_request>`: takes the order's parameters from the request that made it.
 
 use std::fmt::Display;
+use std::iter;
 
 use crate::document::offload;
 use crate::document::query::Input;
@@ -48,7 +49,7 @@ fn as_xml(request: &Request, job: &ReadRequest, step: &Step<'_>) -> Result<Optio
 
 /// The first `<params>` anywhere replaces the order's parameters.
 fn take_params(root: Node<'_>, step: &Step<'_>) -> Result<Outcome, Failure> {
-    let Some(list) = root.descendants().find(|node| node.name() == "params") else {
+    let Some(list) = iter::once(root).chain(root.descendants()).find(|node| node.name() == "params") else {
         return Ok(Outcome::default());
     };
     let params =
