@@ -63,7 +63,10 @@ impl Runner {
 
     /// Honours the job's `timeout` and the step's signals. When it returns, the step's process has ended.
     pub async fn run(&self, step: &Step<'_>) -> Outcome {
-        self.perform(&step.job.action, step).await
+        if step.job.monitors.is_empty() {
+            return self.perform(&step.job.action, step).await;
+        }
+        Box::pin(super::service::monitors::run(self, step)).await
     }
 
     /// The action alone, without the job's monitors.
