@@ -117,3 +117,16 @@ async fn a_repeated_message_gets_the_first_order_even_at_once_or_after_a_restart
     assert_eq!(orders_in(&server, "work").await, 1);
     assert_ne!(server.post("/later", request(0, "Bern")).await.order_id(), again.order_id());
 }
+
+#[tokio::test]
+async fn a_jobs_own_response_is_posted_in_an_envelope_of_the_callers_version() {
+    let mock = Mock::start(|_| MockReply::status(202));
+    let service = r#"<web_service url_path="/echo" job_chain="echo" allow_hosts="127.0.0.1"/>"#;
+    let job = r#"<job name="echo" order="yes"><send_response/></job>"#;
+    let server = setup(service, job, &chain("echo", &["echo"])).start().await;
+    let headers = message_id(WSA, "urn:m2") + &endpoint("ReplyTo", &mock.url("/"));
+    server.post("/echo", message(SOAP_12, &headers, "<sound>ho</sound>")).await.expect_status(202);
+    let post = &mock.wait_for(1).await[0];
+    assert!(post.header("content-type").starts_with("application/soap+xml"));
+    assert_eq!(xpath(&post.body, "concat(//wsa:RelatesTo, ' ', //soap12:Body/sound)"), "urn:m2 ho");
+}

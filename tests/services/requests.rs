@@ -1,5 +1,10 @@
 //! Requests as real clients encode and label them.
 
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::string::string_regex;
+use proptest::test_runner::TestRunner;
+use serde_json::json;
+
 use crate::fixtures::*;
 
 fn request(declaration: &str) -> String {
@@ -57,4 +62,20 @@ async fn a_get_makes_no_order() {
     let server = start().await;
     assert_eq!(server.get("/now").await.expect_status(405).header("allow"), "POST, PUT");
     assert_eq!(orders_in(&server, "work").await, 0);
+}
+
+#[tokio::test]
+async fn any_text_arrives_unchanged_by_soap_json_and_form() {
+    let server = start().await;
+    let mut runner = TestRunner::deterministic();
+    let texts = string_regex(r#"[ \n\t"'<>&%+=;$\\{}a-cä€😀\]]{0,24}"#).unwrap();
+    for _ in 0..24 {
+        let text = texts.new_tree(&mut runner).unwrap().current();
+        let soap = add_order(&param("text", &quick_xml::escape::escape(&text)));
+        assert_eq!(param_of(&server.post("/now", soap).await, "text"), text);
+        let form = form_urlencoded::Serializer::new(String::new()).append_pair("text", &text).finish();
+        for body in [json!({ "text": text }).to_string(), form] {
+            assert_eq!(post_with(&server, "/later", &[], body).await.json()["params"]["text"], text);
+        }
+    }
 }

@@ -1,7 +1,9 @@
 //! A bound service reaches only its chain and its own orders.
 
+use http::Method;
+
 use crate::fixtures::*;
-use crate::support::envelope;
+use crate::support::{envelope, send};
 
 #[tokio::test]
 async fn other_chains_and_jobs_are_out_of_reach() {
@@ -38,7 +40,7 @@ async fn orders_that_came_another_way_can_be_neither_seen_nor_replaced_nor_cance
         );
         let path = format!("/now/orders/{id}");
         server.get(&path).await.expect_status(404);
-        crate::support::send(server.request(http::Method::DELETE, &path)).await.expect_status(404);
+        send(server.request(Method::DELETE, &path)).await.expect_status(404);
         assert_eq!(server.history(id).await.xpath("//order/@status"), "queued");
     }
 }
@@ -64,4 +66,20 @@ async fn only_the_generic_service_shows_logs() {
     let query = envelope(&format!(r#"<show_history order="{id}" what="log"/>"#));
     server.post("/any", query.clone()).await.expect_text("a line for the operator");
     assert!(!server.post("/now", query).await.expect_status(200).text().contains("a line for the operator"));
+}
+
+#[tokio::test]
+async fn each_user_has_orders_and_keys_of_their_own() {
+    let service = r#"<web_service url_path="/members" job_chain="work"><http.authentication><http.users>
+        <http.user name="ann" password="a-secret"/><http.user name="bob" password="b-secret"/>
+      </http.users></http.authentication></web_service>"#;
+    let server = setup(service, "", "").start().await;
+    let call = |method, path: &str, user: &str| {
+        let request = server.request(method, path).basic_auth(user, Some(format!("{}-secret", &user[..1])));
+        send(request.header("Idempotency-Key", "same"))
+    };
+    let anns = call(Method::POST, "/members", "ann").await.expect_status(200);
+    assert_ne!(call(Method::POST, "/members", "bob").await.json()["id"], anns.json()["id"]);
+    call(Method::GET, anns.header("location"), "ann").await.expect_status(200);
+    call(Method::GET, anns.header("location"), "bob").await.expect_status(404);
 }
