@@ -12,6 +12,8 @@ use super::params::{Param, Params};
 
 pub const SHELL: &str = "/bin/sh";
 pub const DEFAULT_PREFIX: &str = "SCHEDULER_PARAM_";
+/// Unlike a suffix, it makes names that no other parameter can have.
+pub const FILE_PREFIX: &str = "SCHEDULER_PARAMFILE_";
 /// Linux allows 128 KiB for one variable with its name.
 const LONGEST_VARIABLE: usize = 127 << 10;
 /// Linux allows 2 MiB for all of them, and a parameter may be exported under two names.
@@ -84,7 +86,7 @@ impl Script {
 /// How a value that is too large for the environment reaches a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detour {
-    /// In the file that `NAME_FILE` names.
+    /// In a file, named by the variable with [`FILE_PREFIX`].
     File,
     /// Also in a variable of the shell, which the shell's children do not get.
     ShellVariable,
@@ -127,15 +129,15 @@ impl Program {
         if size(param) <= LONGEST_VARIABLE {
             return Ok(None);
         }
-        let variable = shell_name(prefix, name);
+        let (variable, file_variable) = (shell_name(prefix, name), shell_name(FILE_PREFIX, name));
         match &self.invocation {
             Invocation::Script(script) if script.is_shell() && names_variable(&script.text, &variable) => {
                 Ok(Some(Detour::ShellVariable))
             }
-            _ if self.mentions(job, &format!("{variable}_FILE")) => Ok(Some(Detour::File)),
+            _ if self.mentions(job, &file_variable) => Ok(Some(Detour::File)),
             _ => Err(format!(
                 "the parameter `{name:.80}` has {} bytes, and job `{}` can be given at most {LONGEST_VARIABLE} in \
-                 one variable; send it as the payload, or have the job read the file in {variable:.100}_FILE",
+                 one variable; send it as the payload, or have the job read the file in {file_variable:.100}",
                 param.value.len(),
                 job.path,
             )),

@@ -81,7 +81,7 @@ async fn another_spelling_does_not_replace_a_configured_parameter() {
 #[tokio::test]
 async fn a_large_parameter_reaches_a_shell_script_whole() {
     let server =
-        serve_script(r#"printf %s "$SCHEDULER_PARAM_BIG" > variable; cp "$SCHEDULER_PARAM_BIG_FILE" file"#)
+        serve_script(r#"printf %s "$SCHEDULER_PARAM_BIG" > variable; cp "$SCHEDULER_PARAMFILE_BIG" file"#)
             .await;
     let value = "'$(x) ".repeat(35_000);
     assert_eq!(server.run_order("c", &[("big", &value)]).await.order("status"), "succeeded");
@@ -89,11 +89,21 @@ async fn a_large_parameter_reaches_a_shell_script_whole() {
 }
 
 #[tokio::test]
+async fn a_program_that_asks_for_a_parameters_file_gets_it_at_any_size() {
+    let server =
+        Server::start(&chain_of("", r#"<process file="cp" param="$SCHEDULER_PARAMFILE_TEXT got"/>"#)).await;
+    for value in ["small".to_owned(), "x".repeat(200 << 10)] {
+        server.run_order("c", &[("text", &value)]).await;
+        assert!(server.read("got") == value);
+    }
+}
+
+#[tokio::test]
 async fn a_large_parameter_that_a_program_would_miss_is_refused_before_there_is_an_order() {
     let server = serve_script("./other-program").await;
     let param = format!(r#"<param name="big" value="{}"/>"#, "x".repeat(200 << 10));
     let command = format!(r#"<add_order job_chain="c" id="o"><params>{param}</params></add_order>"#);
-    server.try_command(&command).await.expect_text("<ERROR").expect_text("SCHEDULER_PARAM_BIG_FILE");
+    server.try_command(&command).await.expect_text("<ERROR").expect_text("SCHEDULER_PARAMFILE_BIG");
     assert_eq!(server.history("o").await.xpath("//ERROR/@code"), "SCHEDULER-162");
 }
 

@@ -1,5 +1,9 @@
 //! `<process>`, the stock shell class, and what cannot run.
 
+use jobgate::model::process::Script;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
 use crate::support::{Folder, Server, Setup};
 use crate::{History, chain_of, serve_script};
 
@@ -66,5 +70,21 @@ fn check_names_what_cannot_run_and_the_remedy() {
         folder.configure(&chain_of(attributes, job));
         let output = folder.cli(&["check"]);
         assert!(output.code == 1 && output.stdout.contains(expected), "{output:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn the_interpreter_is_found_however_its_line_is_spaced(
+        before in "\u{feff}?[ \t\r\n]{0,6}#![ \t]{0,2}",
+        program in "(/[a-z0-9.]{1,8}){1,3}",
+        argument in "-[a-z]( -[a-z])?",
+        (gap, end) in ("[ \t]{1,3}", " ?\r?\n"),
+    ) {
+        let script = Script::new(&format!("{before}{program}{gap}{argument}{end}true{end}"));
+        prop_assert_eq!(script.interpreter, [program, argument]);
+        prop_assert!(script.text.starts_with("#!") && script.text.ends_with("\ntrue\n") && !script.text.contains('\r'));
     }
 }

@@ -29,8 +29,11 @@ pub fn watch(run_folder: PathBuf) -> io::Result<()> {
     SigSet::all().thread_block()?;
     prctl::set_name(c"jobgate-watch")?;
     let folder = RunFolder::at(run_folder);
-    // With none, the next gateway has been quicker.
-    let Some(ledger) = Ledger::open(&folder.ledger())? else { return Ok(()) };
+    let Some(ledger) = Ledger::open(&folder.ledger())? else {
+        // The next gateway has been quicker, or the data folder is gone.
+        folder.remove_files();
+        return Ok(());
+    };
     loop {
         let time_left = ledger.time_left();
         if time_left == Some(Duration::ZERO) {

@@ -14,7 +14,7 @@ use tempfile::TempPath;
 use super::arguments::CommandLine;
 use super::results::{self, FirstLine};
 use super::scripts::{self, Scripts};
-use super::variables::{Large, ORDER_DIR};
+use super::variables::{ORDER_DIR, ParamFile};
 use crate::jobs::durable;
 use crate::jobs::log::StepLog;
 use crate::jobs::process::{
@@ -22,7 +22,7 @@ use crate::jobs::process::{
 };
 use crate::jobs::step::Step;
 use crate::model::outcome::Outcome;
-use crate::model::process::{Detour, Invocation, Program};
+use crate::model::process::{Invocation, Program};
 use crate::model::settings::Limits;
 use crate::model::task::Failure;
 
@@ -30,7 +30,7 @@ pub struct Execution {
     command_line: CommandLine,
     environment: Environment,
     script: Option<Arc<str>>,
-    large: Vec<Large>,
+    param_files: Vec<ParamFile>,
     payload: Bytes,
     order_dir: PathBuf,
     makes_order_dir: bool,
@@ -60,7 +60,7 @@ struct Files {
 impl Execution {
     pub fn new(
         environment: Environment,
-        large: Vec<Large>,
+        param_files: Vec<ParamFile>,
         program: &Program,
         step: &Step<'_>,
     ) -> io::Result<Self> {
@@ -72,7 +72,7 @@ impl Execution {
         Ok(Self {
             command_line: CommandLine::new(&program.invocation, &environment, step)?,
             environment,
-            large,
+            param_files,
             payload: step.contents.payload.as_ref().map(|payload| payload.bytes.clone()).unwrap_or_default(),
             order_dir: step.order_dir(),
             // Only a script's text shows whether it is needed.
@@ -139,8 +139,8 @@ impl Execution {
         let return_payload =
             give("SCHEDULER_RETURN_PAYLOAD", TempPath::try_from_path(folder.scratch_path())?)?;
         let mut inputs = vec![give("SCHEDULER_PAYLOAD", folder.scratch_file(&self.payload)?)?];
-        for Large { variable, value, .. } in &self.large {
-            inputs.push(give(&format!("{variable}_FILE"), folder.scratch_file(value.as_bytes())?)?);
+        for ParamFile { variable, value, .. } in &self.param_files {
+            inputs.push(give(variable, folder.scratch_file(value.as_bytes())?)?);
         }
         let script = self.script_file(folder, scripts)?;
 
@@ -152,12 +152,12 @@ impl Execution {
 
     fn script_file(&self, folder: &RunFolder, scripts: &Scripts) -> io::Result<Option<Arc<TempPath>>> {
         let Some(text) = &self.script else { return Ok(None) };
-        let in_shell = self.large.iter().filter(|large| large.detour == Detour::ShellVariable);
         // The dot keeps final line feeds. All is on the script's first line, so its line numbers stay.
-        let assign = |Large { variable: name, .. }: &Large| {
-            format!("{name}=$(cat \"${name}_FILE\" && echo .) || exit; {name}=${{{name}%.}}; ")
+        let assign = |ParamFile { variable: file, shell_variable, .. }: &ParamFile| {
+            let name = shell_variable.as_ref()?;
+            Some(format!("{name}=$(cat \"${file}\" && echo .) || exit; {name}=${{{name}%.}}; "))
         };
-        match in_shell.map(assign).collect::<String>().as_str() {
+        match self.param_files.iter().filter_map(assign).collect::<String>().as_str() {
             "" => scripts.file(text, folder).map(Some),
             assignments => scripts::write(&format!("{assignments}{text}"), folder).map(Some),
         }

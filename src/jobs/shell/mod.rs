@@ -50,8 +50,8 @@ impl Shell {
         if let Invocation::Process(process) = &program.invocation {
             variables::add_configured(&mut environment, &process.environment)?;
         }
-        let large = variables::add_params(&mut environment, program, step)?;
-        Execution::new(environment, large, program, step)
+        let param_files = variables::add_params(&mut environment, program, step)?;
+        Execution::new(environment, param_files, program, step)
     }
 }
 

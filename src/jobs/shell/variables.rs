@@ -10,16 +10,17 @@ use crate::jobs::process::{Environment, Processes, is_protected};
 use crate::jobs::step::{Instance, Step};
 use crate::model::definitions::Definitions;
 use crate::model::job::{Job, LogLevel};
-use crate::model::params::Param;
-use crate::model::process::{DEFAULT_PREFIX, Detour, Invocation, Program, shell_name};
+use crate::model::params::{Param, Params};
+use crate::model::process::{DEFAULT_PREFIX, Detour, FILE_PREFIX, Invocation, Program, shell_name};
 
 pub const ORDER_DIR: &str = "SCHEDULER_ORDER_DIR";
 
-/// A parameter that is too large for the environment.
-pub struct Large {
+/// A parameter that the job reads from a file.
+pub struct ParamFile {
     pub variable: String,
     pub value: String,
-    pub detour: Detour,
+    /// Where the shell is to read it into, since it is too large for the environment.
+    pub shell_variable: Option<String>,
 }
 
 /// What is the same for all steps of a job.
@@ -86,16 +87,12 @@ pub(super) fn add_configured(
     })
 }
 
-/// Exports each parameter under its name, and under one with underscores if that differs. Where two come to
+/// Each parameter goes under its name, and under one with underscores if that differs. Where two come to
 /// the same variable, the configuration's beats the order's, and then the one that is spelt that way wins.
-pub(super) fn add_params(
-    environment: &mut Environment,
-    program: &Program,
-    step: &Step<'_>,
-) -> io::Result<Vec<Large>> {
-    let (params, prefix) = (step.params(), program.prefix(&step.definitions.params));
+fn exports<'a>(params: &'a Params, program: &Program, step: &Step<'_>) -> io::Result<Vec<Export<'a>>> {
+    let prefix = program.prefix(&step.definitions.params);
     let keeps_case = matches!(program.invocation, Invocation::Command(_));
-    let (mut exports, mut large) = (Vec::new(), Vec::new());
+    let mut exports = Vec::new();
     for param in params.iter() {
         let detour = program.detour(step.job, prefix, param).map_err(io::Error::other)?;
         let (from_order, plain) = (is_from_order(step, &param.name), shell_name(prefix, &param.name));
@@ -114,24 +111,40 @@ pub(super) fn add_params(
     exports.retain(|export| !export.variable.is_empty() && !export.variable.contains('='));
     exports.sort_by_key(|export| (export.from_order, export.is_alias));
     let mut taken = HashSet::default();
-    for Export { from_order, variable, param, detour, .. } in &exports {
-        if !taken.insert(variable) {
-            continue;
-        }
+    exports.retain(|export| taken.insert(export.variable.clone()));
+    Ok(exports)
+}
+
+/// Also returns the parameters that are to be written to files.
+pub(super) fn add_params(
+    environment: &mut Environment,
+    program: &Program,
+    step: &Step<'_>,
+) -> io::Result<Vec<ParamFile>> {
+    let (params, prefix) = (step.params(), program.prefix(&step.definitions.params));
+    let (reads_files, mut files) = (program.mentions(step.job, FILE_PREFIX), Vec::new());
+    for export @ Export { from_order, variable, param, detour, .. } in &exports(&params, program, step)? {
         if *from_order && !may_set(environment, prefix, variable) {
             warn_of_protected(step, variable);
-        } else if let Some(detour) = *detour {
-            let is_plain = *variable == shell_name(prefix, &param.name);
-            large.extend(is_plain.then(|| Large {
-                variable: variable.clone(),
-                value: param.value.clone(),
-                detour,
-            }));
-        } else {
+            continue;
+        }
+        if detour.is_none() {
             environment.set(variable, &param.value)?;
         }
+        if (reads_files || detour.is_some()) && *variable == shell_name(prefix, &param.name) {
+            files.extend(ParamFile::if_wanted(export, program, step.job));
+        }
     }
-    Ok(large)
+    Ok(files)
+}
+
+impl ParamFile {
+    fn if_wanted(export: &Export<'_>, program: &Program, job: &Job) -> Option<Self> {
+        let variable = shell_name(FILE_PREFIX, &export.param.name);
+        let shell_variable = (export.detour == Some(Detour::ShellVariable)).then(|| export.variable.clone());
+        let is_wanted = export.detour.is_some() || program.mentions(job, &variable);
+        is_wanted.then(|| Self { variable, shell_variable, value: export.param.value.clone() })
+    }
 }
 
 struct Export<'a> {
