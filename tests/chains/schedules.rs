@@ -61,6 +61,7 @@ async fn a_permanent_order_with_no_run_time_starts_at_once_and_then_waits() {
     server.wait_for(SHOW_ORDER, "order[@order_source_type='Permanent'][@state='work'][not(@touched)]").await;
     server.settle().await;
     assert_eq!(server.ran(), ["p"]);
+    assert_eq!(server.command(SHOW_ORDER).await.xpath("//order/file_based/@file"), "c,p.order.xml");
 }
 
 #[tokio::test]

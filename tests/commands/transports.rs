@@ -50,3 +50,16 @@ async fn get_takes_only_commands_that_read() {
     server.get("/nothing").await.expect_status(404);
     send(server.request(Method::PUT, "/").body("<s/>")).await.expect_status(405);
 }
+
+#[tokio::test]
+async fn a_store_that_cannot_be_written_gives_503_and_no_order() {
+    let server = Scene::simple(NOTE).0.on_sqlite().start().await;
+    let other_writer = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
+    other_writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let refused = server.try_command(r#"<add_order job_chain="c" id="o"/>"#).await.expect_status(503);
+    assert_eq!(refused.xpath("/spooler/answer/ERROR/@code"), "JOBGATE-UNAVAILABLE");
+
+    drop(other_writer);
+    assert_eq!(server.error_code(r#"<show_history order="o"/>"#).await, "SCHEDULER-162");
+    assert_eq!(server.run_order("c", &[]).await.standing(), "succeeded at done");
+}

@@ -6,17 +6,17 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
-use tokio::task::block_in_place;
 
 use super::error::Error;
 use super::session::Session;
 use crate::config::commands::{Definition, Invalid};
 use crate::config::{Configuration, Key, Kind, Problem, check_text};
+use crate::document::leave_reactor;
 
 /// Writes no file unless all of them are sound.
 pub(super) async fn define(session: &Session<'_>, definitions: Vec<Definition>) -> Result<(), Error> {
     let configuration = session.gateway.config.current();
-    block_in_place(|| {
+    leave_reactor(|| {
         let places = definitions.iter().map(|definition| check(&configuration, definition));
         for (file, Definition { key, xml, .. }) in
             places.collect::<Result<Vec<_>, _>>()?.iter().zip(&definitions)
@@ -35,7 +35,7 @@ pub(super) async fn remove(session: &Session<'_>, key: Key) -> Result<(), Error>
     if !configuration.context.allow.delete_files {
         return Err(Error::MayNotDelete(key));
     }
-    block_in_place(|| {
+    leave_reactor(|| {
         confine(&configuration, &key, &standing.file)?;
         let removed = fs::remove_file(&standing.file).and_then(|()| sync_folder_of(&standing.file));
         removed.map_err(|error| Error::File(key.clone(), error.kind()))

@@ -56,7 +56,7 @@ const WORDS: [(&str, &[Detail]); 29] = [
     ("source", &[Source]),
     ("folders", &[Folders]),
     ("no_subfolders", &[NoSubfolders]),
-    // These name things that the gateway does not have.
+    // Answers have nothing for these.
     ("blacklist", &[]),
     ("order_source_files", &[]),
     ("operations", &[]),

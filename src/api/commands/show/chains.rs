@@ -18,7 +18,7 @@ use crate::model::switches::NodeAction;
 impl Listing<'_, '_> {
     pub async fn show_chain(&mut self, path: ObjectPath) -> Result<(), Error> {
         let key = Key::new(Kind::Chain, path.clone());
-        if !self.configuration.objects.contains_key(&key) {
+        if !self.viewer.configuration.objects.contains_key(&key) {
             return Err(Error::UnknownObject(key));
         }
         self.write_chain(&path, true).await

@@ -20,7 +20,8 @@ use crate::model::task::Task;
 impl Listing<'_, '_> {
     pub async fn show_job(&mut self, path: ObjectPath, chain: Option<ObjectPath>) -> Result<(), Error> {
         let key = Key::new(Kind::Job, path.clone());
-        if !self.viewer.definitions.jobs.contains_key(&path) && !self.configuration.objects.contains_key(&key)
+        if !self.viewer.definitions.jobs.contains_key(&path)
+            && !self.viewer.configuration.objects.contains_key(&key)
         {
             return Err(Error::UnknownObject(key));
         }

@@ -8,17 +8,16 @@ use jiff::Timestamp;
 
 use super::Viewer;
 use crate::api::commands::error::Error;
-use crate::api::commands::hot_folder::without_paths;
 use crate::config::commands::{Detail, View};
-use crate::config::{Configuration, Key, Kind};
+use crate::config::{Key, Kind};
 use crate::model::contents::Contents;
 use crate::model::definitions::Source;
-use crate::model::documents::{Attributes, OrderDocument, write_error};
+use crate::model::documents::{Attributes, OrderDocument};
 use crate::model::history::{MAX_LISTED, OrderDetail, OrderFilter};
 use crate::model::order::{Order, Place, Status, Target};
 use crate::model::path::ObjectPath;
 use crate::model::switches::Switches;
-use crate::model::task::{Failure, Task};
+use crate::model::task::Task;
 
 /// The most orders and history entries in one answer, over all of its lists.
 const MAX_ENTRIES: usize = 20 * MAX_LISTED;
@@ -26,7 +25,6 @@ const MAX_ENTRIES: usize = 20 * MAX_LISTED;
 pub(super) struct Listing<'v, 'a> {
     pub viewer: &'v mut Viewer<'a>,
     pub view: View,
-    pub configuration: Arc<Configuration>,
     pub switches: Arc<Switches>,
     pub now: Timestamp,
     pub tallies: HashMap<Place, Tally>,
@@ -66,7 +64,6 @@ impl<'v, 'a> Listing<'v, 'a> {
         }
         let coming = viewer.engine.coming_starts(None, MAX_LISTED).await?.into_iter().rev();
         Ok(Self {
-            configuration: viewer.gateway.config.current(),
             next_starts: coming.filter_map(|order| order.wake_at().map(|time| (order.place, time))).collect(),
             viewer,
             view,
@@ -95,7 +92,8 @@ impl<'v, 'a> Listing<'v, 'a> {
             Kind::Chain => definitions.chains.get(path).is_none_or(|chain| chain.visible),
             _ => true,
         };
-        let paths = self.configuration.objects.keys().filter(|key| key.kind == kind).map(|key| &key.path);
+        let paths =
+            self.viewer.configuration.objects.keys().filter(|key| key.kind == kind).map(|key| &key.path);
         paths.filter(|path| is_wanted(path) && is_visible(path)).cloned().collect()
     }
 
@@ -105,23 +103,10 @@ impl<'v, 'a> Listing<'v, 'a> {
 
     /// The first children of each object. One with no source cannot run.
     pub fn write_origin(&mut self, kind: Kind, path: &ObjectPath, source: Option<&Source>) {
-        let (configuration, out) = (&self.configuration, &mut self.viewer.out);
-        let file = configuration.objects.get(&Key::new(kind, path.clone())).map(|standing| &standing.file);
-        let in_hot_folder = file.and_then(|file| file.strip_prefix(&configuration.context.hot_folder).ok());
-        out.open("file_based")
-            .attribute("state", if source.is_some() { "active" } else { "not_initialized" })
-            .optional("file", in_hot_folder.map(|file| file.display()))
-            .time("last_write_time", source.and_then(|source| source.modified));
-        // The problems of a file with many objects may be another's.
-        let own_file = file.filter(|_| in_hot_folder.is_some());
-        let mut problems = own_file.into_iter().flat_map(|file| configuration.problems.of_file(file));
-        if let Some(problem) = problems.find(|problem| problem.is_error()) {
-            let text = format!("line {}: {}", problem.line, without_paths(configuration, &problem.text));
-            write_error(out, &Failure::new("JOBGATE-CONFIGURATION", text));
-        }
-        out.close();
+        let modified = source.and_then(|source| source.modified);
+        self.viewer.write_file_based(&Key::new(kind, path.clone()), source.is_some(), modified);
         if let Some(source) = source.filter(|_| self.view.what.has(Detail::Source)) {
-            out.open("source").raw(&source.xml).close();
+            self.viewer.out.open("source").raw(&source.xml).close();
         }
     }
 

@@ -4,6 +4,7 @@ use super::Viewer;
 use crate::api::commands::answer::document_of;
 use crate::api::commands::error::Error;
 use crate::config::commands::{Detail, What};
+use crate::config::{self, Key};
 use crate::model::command::OrderRef;
 use crate::model::documents::{Precision, TaskDocument};
 use crate::model::history::OrderDetail;
@@ -51,11 +52,17 @@ impl Viewer<'_> {
         detail: &OrderDetail,
         what: What,
     ) -> Result<(), Error> {
+        let order = &detail.order;
+        if order.origin.permanent.is_some() {
+            let key =
+                Key { kind: config::Kind::Order, path: order.home().path().clone(), id: order.id.clone() };
+            self.write_file_based(&key, true, None);
+        }
         if what.has(Detail::Payload) {
             let payload = detail.contents.payload.as_ref();
             document_of(detail, &self.definitions).write_payload(&mut self.out, payload);
         }
-        if let Some(run_time) = detail.order.run_time.as_ref().filter(|_| what.has(Detail::RunTime)) {
+        if let Some(run_time) = order.run_time.as_ref().filter(|_| what.has(Detail::RunTime)) {
             self.out.raw(&run_time.xml);
         }
         if what.has(Detail::Log) {

@@ -55,7 +55,7 @@ impl Listing<'_, '_> {
         let (id, out) = (&self.viewer.definitions.settings.id, &mut self.viewer.out);
         out.open("state")
             .time("time", Some(self.now))
-            .optional("time_zone", self.configuration.context.time_zone.iana_name())
+            .optional("time_zone", self.viewer.configuration.context.time_zone.iana_name())
             .attribute("id", id)
             .attribute("spooler_id", id)
             .time("spooler_running_since", Some(engine.started()))
@@ -175,7 +175,7 @@ impl Listing<'_, '_> {
 
     fn write_schedule(&mut self, path: &ObjectPath) {
         self.open_object("schedule", path);
-        if let Some(schedule) = self.configuration.context.calendars.schedules.get(path) {
+        if let Some(schedule) = self.viewer.configuration.context.calendars.schedules.get(path) {
             self.viewer.out.open("source").raw(&schedule.xml).close();
         }
         self.viewer.out.close();
