@@ -47,7 +47,8 @@ impl Engine {
         self.write(move |turn| Ok(turn.release_duty(&duty)?)).await
     }
 
-    /// Commits orders and the duty's new memory together; `None`, with no change, if the duty was lost.
+    /// Commits orders and the duty's new memory together; `None`, with no change, if the duty was lost
+    /// or their chain has gone.
     pub async fn commit_duty(
         &self,
         duty: &str,
@@ -56,7 +57,11 @@ impl Engine {
     ) -> Result<Option<Vec<Result<Added, Refusal>>>, Error> {
         let duty = duty.to_owned();
         let results = self.write(move |turn| {
-            if turn.hold_duty(&duty)?.is_none() {
+            // After a reload has taken their chain away, the source must not move on without them.
+            let has_chains = orders
+                .iter()
+                .all(|order| order.target.chain().is_none() || turn.definitions.has(&order.target));
+            if !has_chains || turn.hold_duty(&duty)?.is_none() {
                 return Ok(None);
             }
             if let Some(memory) = memory {

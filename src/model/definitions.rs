@@ -1,12 +1,13 @@
 //! Everything that the configuration defines, as one value that a reload replaces.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::chain::{Chain, Node};
+use super::chain::{Chain, Node, Work};
 use super::command::NewOrder;
 use super::job::Job;
 use super::notify::Notify;
@@ -77,6 +78,27 @@ impl Definitions {
             Target::Job(job) => self.jobs.get(job),
             Target::Chain(_) => self.jobs.get(self.node_at(place)?.job()?),
         }
+    }
+
+    /// For each chain that nests or is nested, all the chains with which it shares its orders' ids.
+    pub fn connected_chains(&self) -> HashMap<ObjectPath, Arc<BTreeSet<ObjectPath>>> {
+        let mut groups: HashMap<ObjectPath, Arc<BTreeSet<ObjectPath>>> = HashMap::default();
+        for outer in self.chains.values() {
+            let inner = outer.nodes.values().filter_map(|node| match &node.work {
+                Work::Chain(inner) => Some(inner),
+                _ => None,
+            });
+            let mut group: BTreeSet<ObjectPath> = inner.cloned().collect();
+            if group.is_empty() {
+                continue;
+            }
+            group.insert(outer.path.clone());
+            let joined: Vec<_> = group.iter().filter_map(|chain| groups.get(chain)).cloned().collect();
+            group.extend(joined.iter().flat_map(|other| other.iter().cloned()));
+            let group = Arc::new(group);
+            groups.extend(group.iter().map(|chain| (chain.clone(), group.clone())));
+        }
+        groups
     }
 
     pub fn service_named(&self, name: &str) -> Option<&Arc<Service>> {

@@ -29,7 +29,8 @@ fn program(name: &str) -> Command {
     let newest =
         versions.map(|version| version.path().join("bin").join(name)).filter(|path| path.exists()).max();
     let mut command = Command::new(newest.unwrap_or(name.into()));
-    command.current_dir("/").stdin(Stdio::null());
+    // It would look for client certificates in a home that it may not read.
+    command.env("HOME", "/").current_dir("/").stdin(Stdio::null());
     if let Some(user) = owner() {
         command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
     }

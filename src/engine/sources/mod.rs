@@ -52,10 +52,8 @@ impl Source {
         match self {
             // It stops by itself, since it must first commit what a service has handed out.
             Self::Http(source) => http::run(engine, source, stop).await,
-            Self::Files(chain, files) => {
-                drop(stop.run_until_cancelled(files::run(engine, chain, files)).await)
-            }
-            Self::Directories(job) => drop(stop.run_until_cancelled(directory::run(engine, job)).await),
+            Self::Files(chain, files) => _ = stop.run_until_cancelled(files::run(engine, chain, files)).await,
+            Self::Directories(job) => _ = stop.run_until_cancelled(directory::run(engine, job)).await,
         }
     }
 }

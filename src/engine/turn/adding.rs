@@ -9,7 +9,7 @@ use crate::engine::ids::new_order_id;
 use crate::engine::waiters::Waiter;
 use crate::model::advance::{Event, draft, later};
 use crate::model::command::{NewOrder, Owner, Refusal, Start};
-use crate::model::order::{Ending, Kind, Order, Phase};
+use crate::model::order::{Ending, Kind, Order, Phase, Target};
 use crate::store;
 
 impl Turn<'_, '_> {
@@ -88,10 +88,7 @@ impl Turn<'_, '_> {
         if new.id.is_none() || new.origin.parent.is_some() {
             return Ok(false);
         }
-        let Some(old) = self.tx.latest_run(&order.id, order.home(), None)?.filter(|old| !old.has_ended())
-        else {
-            return Ok(false);
-        };
+        let Some(old) = self.namesake(order)? else { return Ok(false) };
         let owner = new
             .origin
             .caller
@@ -104,6 +101,20 @@ impl Turn<'_, '_> {
         let is_behind = matches!(old.phase, Phase::InStep | Phase::Behind);
         self.advance_stored(old, Event::End(Ending::Replaced))?;
         Ok(is_behind)
+    }
+
+    /// The latest live order with the same id, in its chain or one that nesting connects with it.
+    pub(super) fn namesake(&mut self, order: &Order) -> store::Result<Option<Order>> {
+        let connected = order.home().chain().and_then(|chain| self.memory.connected_chains.get(chain));
+        let homes = match connected {
+            Some(chains) => chains.iter().cloned().map(Target::Chain).collect(),
+            None => vec![order.home().clone()],
+        };
+        let mut live = Vec::new();
+        for home in &homes {
+            live.extend(self.tx.latest_run(&order.id, home, None)?.filter(|run| !run.has_ended()));
+        }
+        Ok(live.into_iter().max_by_key(|run| run.history_id))
     }
 
     /// A task waits for its job's run time, unless it is forced, which also restarts a stopped job.

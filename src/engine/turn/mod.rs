@@ -11,7 +11,7 @@ mod permanent;
 mod pruning;
 mod saving;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -27,6 +27,7 @@ use crate::model::advance::Rules;
 use crate::model::command::{Command, Refusal};
 use crate::model::definitions::Definitions;
 use crate::model::family::Family;
+use crate::model::path::ObjectPath;
 use crate::model::switches::Switches;
 use crate::store::{self, Head, Tx};
 
@@ -62,14 +63,15 @@ pub struct Memory {
     /// The same for any two processes of which at most one can be alive.
     seat: String,
     contention: Contention,
+    connected_chains: HashMap<ObjectPath, Arc<BTreeSet<ObjectPath>>>,
     /// The counts as of the last entry in the table of activity.
     recorded: Counts,
 }
 
 impl Memory {
     pub fn new(seat: String) -> Self {
-        let (board, waiters, contention, recorded) = Default::default();
-        Self { board, waiters, seat, contention, recorded }
+        let (board, waiters, contention, connected_chains, recorded) = Default::default();
+        Self { board, waiters, seat, contention, connected_chains, recorded }
     }
 }
 

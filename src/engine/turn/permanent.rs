@@ -21,6 +21,7 @@ impl Turn<'_, '_> {
         before: Option<&Definitions>,
     ) -> store::Result<()> {
         self.definitions = definitions.clone();
+        self.memory.connected_chains = definitions.connected_chains();
         let mut live: HashMap<(Target, String), Order> = HashMap::default();
         for order in self.tx.permanent_orders()? {
             live.insert((order.home().clone(), order.id.clone()), order);

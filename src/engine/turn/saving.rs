@@ -178,7 +178,7 @@ impl Turn<'_, '_> {
         }
         self.tell_families(order, status)?;
         if order.progress.ending == Some(Ending::Replaced)
-            && let Some(successor) = self.tx.latest_run(&order.id, order.home(), None)?
+            && let Some(successor) = self.namesake(order)?
             && successor.phase == Phase::Behind
         {
             self.advance_stored(successor, Event::Released)?;
