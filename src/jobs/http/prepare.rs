@@ -56,6 +56,9 @@ impl<'a> Message<'a> {
     /// `round` counts the earlier tries that were answered, since asking anew is no repeat of those.
     pub fn prepare(request: &'a Request, step: &Step<'_>, round: u32) -> Result<Self, Error> {
         let url = address(step, &request.url, &request.rules)?;
+        if !request.method.is_safe() {
+            refuse_empty_segments(step, &request.url)?;
+        }
         let mut message = Self::new(request.method.clone(), url, &request.rules);
         message.add_query(step, &request.query)?;
         for Field { name, value, secret } in &request.headers {
@@ -169,9 +172,13 @@ fn grant(step: &Step<'_>, credentials: &ClientCredentials, rules: &Rules) -> Res
     })
 }
 
-/// Knows JS7's two built-in variables and the gateway's own address, beside the names of every job.
 pub fn fill(step: &Step<'_>, template: &Template, landing: Landing) -> Result<Filled, Failure> {
-    step.fill_with(template, landing, |name| match name {
+    step.fill_with(template, landing, |name| value(step, name))
+}
+
+/// Knows JS7's two built-in variables and the gateway's own address, beside the names of every job.
+fn value<'s>(step: &'s Step<'_>, name: &str) -> Option<Value<'s>> {
+    match name {
         "js7ControllerId" => Some(Value::configured(&step.definitions.settings.id)),
         "js7WorkflowPath" => Some(Value::configured(step.order.chain().map_or("", ObjectPath::as_str))),
         "gateway.url" => Some(Value::configured(format!("http://127.0.0.1:{}", step.instance.port))),
@@ -179,7 +186,27 @@ pub fn fill(step: &Step<'_>, template: &Template, landing: Landing) -> Result<Fi
             step.value(name).map(|value| Value { secret: names_a_secret(name), ..value })
         }
         _ => step.value(name),
-    })
+    }
+}
+
+/// With an empty id, a change that is meant for `/orders/${id}` would reach all of `/orders/`.
+fn refuse_empty_segments(step: &Step<'_>, template: &Template) -> Result<(), Error> {
+    let empty_segments = |filled: Filled| {
+        let path = filled.text.split(['?', '#']).next().unwrap_or_default();
+        path.split('/').filter(|segment| segment.is_empty()).count()
+    };
+    let is_empty =
+        |name: &&str| value(step, name).is_some_and(|value| value.from_order && value.text.is_empty());
+    for empty in template.names().filter(is_empty) {
+        let padded = |name: &str| if name == empty { Some(Value::of_order("x")) } else { value(step, name) };
+        let padded = template.fill(Landing::Url, padded)?;
+        if empty_segments(padded) < empty_segments(fill(step, template, Landing::Url)?) {
+            return Err(Error::setup(format_args!(
+                "${{{empty}}} is empty, which would change the URL's path"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn address(step: &Step<'_>, template: &Template, rules: &Rules) -> Result<Url, Error> {

@@ -2,16 +2,20 @@
 
 mod harvest;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fs, io};
 
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use self::harvest::{Harvest, Poll};
+use crate::document::leave_reactor;
+use crate::engine::ids::new_order_id;
 use crate::engine::{Added, Engine, Error, Until, Wait};
-use crate::jobs::http;
-use crate::model::command::{OrderRef, Refusal};
+use crate::jobs::{durable, http};
+use crate::model::command::{NewOrder, OrderRef, Refusal};
 use crate::model::http::source::HttpSource;
 use crate::model::order::Kind;
 
@@ -20,6 +24,9 @@ const STANDBY: Duration = Duration::from_secs(2);
 const STORE_RETRY: Duration = Duration::from_millis(500);
 /// A service may offer an item again until it is acknowledged, so the next poll waits this long for that.
 const ACK_WAIT: Wait = Wait { until: Until::Ended, timeout: Duration::from_secs(5), cancel_unbegun: false };
+
+/// In the data folder.
+const REFUSED_FOLDER: &str = "refused";
 
 /// Returns when it is told to stop, but never before a response that cannot be had again is committed.
 pub async fn run(engine: Engine, source: Arc<HttpSource>, stop: CancellationToken) {
@@ -56,7 +63,9 @@ impl Poller<'_> {
             }
             _ => Vec::new(),
         };
-        let pause = if added.is_empty() { source.interval } else { Duration::ZERO };
+        // A service that sends only what cannot be read is not worth asking faster.
+        let has_more = added.iter().any(|added| !added.order.suspended);
+        let pause = if has_more { Duration::ZERO } else { source.interval };
         if let Some(ack) = added.iter().rfind(|added| added.order.origin.kind == Kind::Delivery) {
             let delivered = self.engine.wait(OrderRef::History(ack.order.history_id), ACK_WAIT);
             self.stop.run_until_cancelled(delivered).await;
@@ -92,36 +101,60 @@ impl Poller<'_> {
 
     /// Returns the orders that are new. Each has a key, so trying again doubles none.
     async fn commit(&self, harvest: Harvest) -> Vec<Added> {
-        let results = loop {
+        loop {
             match self.try_commit(&harvest).await {
-                Ok(results) => break results,
+                Ok(added) => return added.into_iter().filter(|added| !added.repeated).collect(),
                 Err(_) if self.source.consumes => sleep(STORE_RETRY).await,
                 Err(_) => return Vec::new(),
             }
-        };
-        let chain = &self.source.chain;
-        let refused = |refusal| tracing::error!(%chain, "a polled order was refused: {refusal}");
-        results
-            .into_iter()
-            .filter_map(|result| result.map_err(refused).ok())
-            .filter(|added| !added.repeated)
-            .collect()
+        }
     }
 
-    async fn try_commit(&self, harvest: &Harvest) -> Result<Vec<Result<Added, Refusal>>, Error> {
-        let committed =
-            self.engine.commit_duty(&self.source.duty, harvest.orders.clone(), harvest.cursor.clone());
-        if let Some(results) = committed.await? {
-            return Ok(results);
+    async fn try_commit(&self, harvest: &Harvest) -> Result<Vec<Added>, Error> {
+        let Harvest { orders, cursor } = harvest;
+        let results = match self.engine.commit_duty(&self.source.duty, orders.clone(), cursor.clone()).await?
+        {
+            Some(results) => results,
+            // The duty or the chain is gone, and the service will not hand these out again.
+            None if self.source.consumes => self.add_singly(orders).await?,
+            None => Vec::new(),
+        };
+        let mut added = Vec::new();
+        for (order, result) in orders.iter().zip(results) {
+            match result {
+                Ok(accepted) => added.push(accepted),
+                Err(refusal) => self.set_aside(order, &refusal),
+            }
         }
-        // Another node has the duty now, but the service will not give it what this one has consumed.
+        Ok(added)
+    }
+
+    async fn add_singly(&self, orders: &[NewOrder]) -> Result<Vec<Result<Added, Refusal>>, Error> {
         let mut results = Vec::new();
-        for order in harvest.orders.iter().filter(|_| self.source.consumes) {
+        for order in orders {
             results.push(match self.engine.add(order.clone()).await {
                 Err(Error::Refused(refusal)) => Err(refusal),
                 added => Ok(added?),
             });
         }
         Ok(results)
+    }
+
+    fn set_aside(&self, order: &NewOrder, refusal: &Refusal) {
+        let chain = &self.source.chain;
+        match leave_reactor(|| self.save(order)) {
+            Ok(file) => {
+                tracing::error!(%chain, "a polled order is kept in {}, since {refusal}", file.display())
+            }
+            Err(error) => tracing::error!(%chain, "a polled order is lost, since {refusal}, and {error}"),
+        }
+    }
+
+    fn save(&self, order: &NewOrder) -> io::Result<PathBuf> {
+        let folder = self.engine.instance().data_folder.join(REFUSED_FOLDER);
+        let file = folder.join(new_order_id());
+        fs::create_dir_all(&folder)?;
+        fs::write(&file, order.contents.payload.as_ref().map_or(&[][..], |payload| &payload.bytes))?;
+        durable::sync_tree(&folder).map(|()| file)
     }
 }
