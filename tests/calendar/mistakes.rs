@@ -25,7 +25,7 @@ fn each_mistake_is_named_with_its_remedy() {
         (r#"<run_time><monthdays><day day="0"/></monthdays></run_time>"#, "from 1 to 31"),
         (r#"<run_time><monthdays><weekday day="1" which="0"/></monthdays></run_time>"#, "1 to 5"),
         (r#"<run_time><date date="2031-02-30"/></run_time>"#, "use a date"),
-        (r#"<run_time><at at="9999-01-01 10:00"/></run_time>"#, "1970 to 2199"),
+        (r#"<run_time><date date="9999-01-01"/></run_time>"#, "1970 to 2199"),
         (r#"<run_time><weekday day="1"/></run_time>"#, "use `weekdays`"),
         (&many, "periods; use fewer"),
     ] {

@@ -68,8 +68,8 @@ async fn a_setback_waits_its_delay_unless_an_operator_ends_it() {
         .await;
     server.add("o", "").await;
     let waiting = server.wait_for(r#"<show_history order="o"/>"#, "history/order[@setback_count=2]").await;
-    let wait = waiting.time(&format!("{ORDER}/@setback")).duration_since(waiting.time("//answer/@time"));
-    assert_eq!(wait.as_mins(), 59);
+    let wait = waiting.time(&format!("{ORDER}/@setback")).duration_since(waiting.time("//order/@start_time"));
+    assert_eq!(wait.as_mins(), 60);
 
     server.write("fixed", "");
     server.modify("o", r#"setback="no""#).await;

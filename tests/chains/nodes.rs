@@ -24,7 +24,8 @@ async fn delay_holds_an_arriving_order() {
     let server = three_nodes(r#"delay="600""#).start().await;
     server.add("o", "").await;
     let held = server.wait_for(r#"<show_history order="o"/>"#, "history/order[@state='b']").await;
-    assert_eq!(held.time(&format!("{ORDER}/@at")).duration_since(held.time("//answer/@time")).as_mins(), 9);
+    let wait = held.time(&format!("{ORDER}/@at")).duration_since(held.time(&format!("{ORDER}/@start_time")));
+    assert_eq!(wait.as_mins(), 10);
 
     server.modify("o", r#"at="now""#).await;
     assert_eq!(server.wait_until_ended("o").await.steps(), ["a", "b", "c"]);

@@ -11,6 +11,7 @@ const SHOW_ORDER: &str = r#"<show_order job_chain="c" order="p" what="payload"/>
 async fn a_repeating_job_starts_again_after_each_run() {
     let server = Scene::default().job_with("j", "", NOTE, r#"<run_time repeat="1"/>"#).start().await;
     let history = server.wait_for(r#"<show_history job="j" next="2"/>"#, "history/history.entry[2]").await;
+    assert_eq!(history.xpath("//history.entry/@cause"), "period_repeat");
     assert!(history.time("//history.entry[2]/@start_time") > history.time("//history.entry[1]/@end_time"));
 }
 
@@ -109,7 +110,7 @@ async fn starts_that_were_missed_while_down_run_once() {
 
     until("the starts to have passed", async || Timestamp::now() > times[2]).await;
     server.restart().await;
-    server.wait_for(r#"<show_history job="nightly"/>"#, "history/*[@end_time]").await;
+    server.wait_for(r#"<show_history job="nightly"/>"#, "history/*[@end_time][@cause='period_single']").await;
     server.wait_for(r#"<show_history job="j"/>"#, "history/*[@end_time]").await;
     server.settle().await;
     let state = server.command("<show_state what='task_history'/>").await;

@@ -25,6 +25,15 @@ async fn add_order_answers_with_the_order() {
 }
 
 #[tokio::test]
+async fn an_order_may_wait_for_the_last_day_that_can_be_written() {
+    let mut server = Scene::simple(NOTE).start().await;
+    server.add("o", r#"at="9999-12-31 24:00""#).await;
+    server.restart().await;
+    server.settle().await;
+    assert_eq!(server.standing("o").await, "queued at work");
+}
+
+#[tokio::test]
 async fn a_caller_s_text_comes_back_as_it_was_sent() {
     let server = Scene::simple(NOTE).start().await;
     let params = r#"<params><param name="v" value="$HOME ${PATH} &lt;&quot;&#10;&#9;日本"/></params>"#;

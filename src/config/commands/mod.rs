@@ -170,7 +170,7 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// In a command, a path starts at the root wherever the command stands.
 fn path(element: &Element<'_>, name: &'static str, kind: Kind) -> Option<ObjectPath> {
-    element.text(name).map(|path| ObjectPath::new(&path)).inspect(|path| element.refer_to(kind, path))
+    element.text(name).map(ObjectPath::new).inspect(|path| element.refer_to(kind, path))
 }
 
 fn required_path(element: &Element<'_>, name: &'static str, kind: Kind) -> Option<ObjectPath> {

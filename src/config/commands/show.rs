@@ -148,9 +148,9 @@ pub(super) fn chains(element: &Element<'_>) -> Option<Instruction> {
 
 pub(super) fn state(element: &Element<'_>) -> Option<Instruction> {
     let view = View::read(element, &[ALL_OF_A_JOB, &[Detail::JobChainOrders]].concat());
-    let folder = element.text("path").map_or_else(ObjectPath::root, |path| ObjectPath::new(&path));
+    let folder = element.text("path").map_or_else(ObjectPath::root, ObjectPath::new);
     let subsystems = element.text("subsystems").unwrap_or_default();
-    let subsystems = words(&subsystems).map(str::to_lowercase).collect();
+    let subsystems = words(subsystems).map(str::to_lowercase).collect();
     Some(Instruction::Show(Show::State { folder, subsystems, view }))
 }
 

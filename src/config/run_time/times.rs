@@ -34,8 +34,14 @@ pub fn parse_start(text: &str, zone: &TimeZone) -> Result<Start, &'static str> {
 }
 
 pub(super) fn parse_date(text: &str) -> Result<Date, &'static str> {
-    let date = Date::strptime("%Y-%m-%d", text).ok().filter(|date| (1970..=LAST_YEAR).contains(&date.year()));
+    let date = parse_any_date(text).ok().filter(|date| date.year() <= LAST_YEAR);
     date.ok_or("use a date such as `2031-03-04`, in the years 1970 to 2199")
+}
+
+/// A year of two digits is refused, rather than taken for one long past.
+fn parse_any_date(text: &str) -> Result<Date, &'static str> {
+    let date = Date::strptime("%Y-%m-%d", text).ok().filter(|date| date.year() >= 1970);
+    date.ok_or("use a date such as `2031-03-04`, from 1970 on")
 }
 
 /// A date alone is its midnight, and `24:00` is the next one.
@@ -44,7 +50,7 @@ pub(super) fn parse_date_time(text: &str) -> Result<DateTime, &'static str> {
     let (time, fraction) = time.split_once('.').unwrap_or((time, "0"));
     let fraction = parse_fraction(fraction).ok_or("use digits alone for a fraction of a second")?;
     let since_midnight = SignedDuration::from_secs(parse_time_of_day(time)?.into());
-    Ok(parse_date(date)?
+    Ok(parse_any_date(date)?
         .to_datetime(Time::midnight())
         .saturating_add(since_midnight)
         .saturating_add(fraction))

@@ -85,10 +85,12 @@ pub fn scheduled_start(
 ) -> Option<NewOrder> {
     let run_time = switches.run_time(job).filter(|_| !job.for_orders)?;
     let mut task = NewOrder::new(Target::Job(job.path.clone()));
-    task.start = Start::At(run_time.next_start(now, last_end)?);
+    let start = run_time.next_start(now, last_end)?;
+    task.start = Start::At(start);
     task.id = Some(SCHEDULED_START.to_owned());
     task.run_time = Some(run_time.clone());
-    task.origin.cause = Cause::PeriodSingle;
+    task.origin.cause =
+        if run_time.is_single_start(start) { Cause::PeriodSingle } else { Cause::PeriodRepeat };
     task.origin.permanent = Some(String::new());
     Some(task)
 }

@@ -121,6 +121,16 @@ impl Calendar {
         regular.into_iter().chain(single.map(|at| zone.instant(*at).max(from))).min()
     }
 
+    pub(super) fn is_single_start(&self, zone: &Zone, start: Timestamp) -> bool {
+        let today = zone.date(start);
+        let has_it = |date| {
+            let mut singles = self.periods_on(date).filter(|period| period.starts == Starts::Single);
+            singles.any(|period| zone.instant_on(date, period.begin) == start)
+        };
+        today.yesterday().into_iter().chain([today]).any(has_it)
+            || self.at.iter().any(|at| zone.instant(*at) == start)
+    }
+
     /// The earliest time that a period gives on the first day on which any gives one.
     fn first(
         &self,

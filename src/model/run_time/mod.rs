@@ -48,6 +48,11 @@ impl RunTime {
         self.first(now, |calendar, from| calendar.next_open(&self.zone, from))
     }
 
+    /// Whether this start comes from `single_start` or `<at>`, rather than from an interval.
+    pub fn is_single_start(&self, start: Timestamp) -> bool {
+        self.calendar_at(start).is_single_start(&self.zone, start)
+    }
+
     /// Asks each calendar in turn about the stretch of time in which it is in force.
     fn first(
         &self,

@@ -21,6 +21,8 @@ use crate::model::task::Task;
 
 /// The most orders and history entries in one answer, over all of its lists.
 const MAX_ENTRIES: usize = 20 * MAX_LISTED;
+/// How often one command takes up a paused search; each time it looks at some thousand orders.
+const MAX_RESUMPTIONS: usize = 100;
 
 pub(super) struct Listing<'v, 'a> {
     pub viewer: &'v mut Viewer<'a>,
@@ -35,6 +37,7 @@ pub(super) struct Listing<'v, 'a> {
     /// The soonest of each place, as far as one read has found them.
     pub next_starts: HashMap<Place, Timestamp>,
     entries_left: usize,
+    resumptions_left: usize,
 }
 
 /// The live orders at one place.
@@ -73,6 +76,7 @@ impl<'v, 'a> Listing<'v, 'a> {
             running: Arc::new(running),
             places,
             entries_left: MAX_ENTRIES,
+            resumptions_left: MAX_RESUMPTIONS,
         })
     }
 
@@ -119,12 +123,19 @@ impl<'v, 'a> Listing<'v, 'a> {
         self.entries_left = self.entries_left.saturating_sub(entries);
     }
 
-    pub async fn read_orders(&mut self, filter: OrderFilter) -> Result<Vec<Order>, Error> {
-        let limit = self.allowance(filter.limit);
-        if limit == 0 {
-            return Ok(Vec::new());
+    /// A search pauses now and then, as when the orders of one node lie behind a backlog at another.
+    pub async fn read_orders(&mut self, mut filter: OrderFilter) -> Result<Vec<Order>, Error> {
+        let (wanted, mut orders) = (self.allowance(filter.limit), Vec::new());
+        while orders.len() < wanted {
+            filter.limit = wanted - orders.len();
+            let page = self.viewer.engine.orders(filter.clone()).await?;
+            orders.extend(page.orders);
+            filter.cursor = page.next;
+            if page.next.is_none() || orders.len() == wanted || self.resumptions_left == 0 {
+                break;
+            }
+            self.resumptions_left -= 1;
         }
-        let orders = self.viewer.engine.orders(OrderFilter { limit, ..filter }).await?.orders;
         self.spend(orders.len());
         Ok(orders)
     }
