@@ -32,7 +32,8 @@ fn read(element: &Element<'_>, chain: &ObjectPath) -> Option<HttpSource> {
         element.bad_value("interval", "use a time above 0");
     }
     let items = element.query();
-    let [key, cursor] = ["key", "cursor"].map(|name| expression(element, name, items.as_ref()));
+    let key = expression(element, "key", items.as_ref()).and_then(|key| from_item(element, key));
+    let cursor = expression(element, "cursor", items.as_ref());
     let consumes = element.boolean("consumes").unwrap_or(false);
     if !consumes && !element.has("key") {
         let remedy = "add `key`, or `consumes=\"yes\"` if the service hands each order out once";
@@ -64,4 +65,18 @@ fn expression(element: &Element<'_>, name: &'static str, items: Option<&Query>) 
         (_, Some(language)) => language,
     };
     element.expression(name, language)
+}
+
+/// An item is a document of its own, but a relative path such as `@id` is meant to start at its element.
+fn from_item(element: &Element<'_>, key: Query) -> Option<Query> {
+    let path = element.text("key")?.trim();
+    let first_step = path.split(['/', '[']).next().unwrap_or_default();
+    if key.language() != Language::XPath || first_step.is_empty() || first_step.contains('(') {
+        return Some(key);
+    }
+    let mut namespaces = element.node().namespaces();
+    namespaces.retain(|(prefix, _)| !prefix.is_empty());
+    let path = format!("/*/{path}");
+    let key = Query::compile_in(Language::XPath, &path, &namespaces, &element.context().sandbox);
+    key.map_err(|error| element.bad_value("key", error)).ok()
 }
