@@ -32,7 +32,7 @@ pub(super) fn split(text: &str) -> Result<(&str, Instructions), Error> {
 
 /// Only a comment can swallow an opening bracket.
 fn ends_outside_strings_and_comments(code: &str) -> bool {
-    Lexer::new(code).lex().is_ok() && Lexer::new(&*format!("{code}(")).lex().is_err()
+    Lexer::new(code).lex().is_ok() && Lexer::new(&format!("{code}(")).lex().is_err()
 }
 
 impl Instructions {
