@@ -126,10 +126,24 @@
     </xsl:if>
   </xsl:template>
 
-  <xsl:template mode="attribute"
-                match="sos:param | param | sos:params | params | sos:xml_payload | xml_payload"/>
+  <xsl:template mode="attribute" match="sos:xml_payload | xml_payload"/>
 
-  <xsl:template mode="attribute" match="*">
+  <!-- A misspelt name is refused, since its value would be lost. -->
+
+  <xsl:template mode="attribute" match="sos:param | param">
+    <xsl:apply-templates select="*" mode="part"/>
+  </xsl:template>
+
+  <xsl:template mode="attribute" match="sos:params | params">
+    <xsl:for-each select="*[local-name() != 'param']"><xsl:call-template name="stranger"/></xsl:for-each>
+    <xsl:apply-templates select="*/*" mode="part"/>
+  </xsl:template>
+
+  <xsl:template mode="part" match="sos:name | name | sos:value | value"/>
+
+  <xsl:template mode="part" match="*"><xsl:call-template name="stranger"/></xsl:template>
+
+  <xsl:template mode="attribute" name="stranger" match="*">
     <xsl:attribute name="fault">
       <xsl:value-of select="concat('`', local-name(..), '` takes no element `', name(), '`')"/>
     </xsl:attribute>

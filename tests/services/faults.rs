@@ -16,6 +16,8 @@ async fn bad_requests_get_a_fault_of_their_own_version() {
         (operation("addOrder", "<jobchain>nowhere</jobchain>"), "nowhere"),
         (operation("addOrder", ""), "jobchain"),
         (add("<titel>x</titel>"), "titel"),
+        (add("<param><name>a</name><valeu>1</valeu></param>"), "valeu"),
+        (add("<params><parm/></params>"), "parm"),
         (add("<priority>high</priority>"), "priority"),
         (add("<at>teatime</at>"), "teatime"),
         (add("<xml_payload>only text</xml_payload>"), "xml_payload"),

@@ -121,3 +121,11 @@ async fn a_synchronous_service_hands_what_it_does_not_know_to_its_chain() {
     let answer = server.post_as("/now", "text/csv", "a,b\n1,2\n").await.expect_status(200);
     assert_eq!(answer.xpath("/sos:order/sos:payload[@type = 'text/csv']"), "a,b\n1,2\n");
 }
+
+#[tokio::test]
+async fn parameters_may_have_a_wrapper_and_attributes() {
+    let server = start().await;
+    let params = format!(r#"<params>{}<param name="b" value="2"/></params>"#, param("a", "1"));
+    let answer = server.post("/now", add_order(&params)).await.expect_status(200);
+    assert_eq!([param_of(&answer, "a"), param_of(&answer, "b")], ["1", "2"]);
+}
