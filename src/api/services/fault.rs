@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use http::StatusCode;
 
+use super::SOS;
 use super::envelope::Soap;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::document::xml::{self, Writer};
 use crate::engine;
-
-const SOS: &str = "http://www.sos-berlin.com/scheduler";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Code {

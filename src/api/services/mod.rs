@@ -36,6 +36,9 @@ use super::rejection::Rejection;
 use super::reply::Reply;
 use crate::model::service::Service;
 
+/// The namespace of the stock operations and their answers.
+const SOS: &str = "http://www.sos-berlin.com/scheduler";
+
 /// Answers a request for a service's `url_path`.
 pub async fn answer(gateway: &Gateway, service: &Arc<Service>, call: Call) -> Reply {
     // Crawlers and browsers send GET unasked, and it must not make an order.

@@ -2,13 +2,12 @@
 
 use http::StatusCode;
 
+use super::SOS;
 use super::exchange::Exchange;
 use super::fault::Fault;
 use super::stages::Stage;
 use crate::document::xml::{Document, Node, Output};
 use crate::model::service::stylesheet::{STOCK_REQUEST, ServiceStylesheet};
-
-const SOS: &str = "http://www.sos-berlin.com/scheduler";
 
 /// A question about an order. JobScheduler had none, so no stylesheet written for it knows one, and the stock
 /// stylesheets answer it on every service.
