@@ -94,6 +94,10 @@ impl Child {
         while !self.remote.release() {
             output.read(None, Some(LOOK_AGAIN), &mut sink)?;
         }
+        // The last of a stopped program may have written just before it was found to have ended.
+        if output.is_open() {
+            output.read(Some(self.exit_notice()), None, &mut sink)?;
+        }
         self.reap()
     }
 
