@@ -25,7 +25,8 @@ pub fn read(element: &Element<'_>) -> Option<Auth> {
 /// A template that listings do not show, unless it only names a value.
 pub fn concealed(element: &Element<'_>, name: &'static str) -> Option<Template> {
     let written = element.raw(name)?;
-    if !written.is_empty() && !(written.starts_with("${") && written.ends_with('}')) {
+    let is_name = written.starts_with("${") && written.ends_with('}');
+    if !written.is_empty() && !is_name {
         element.conceal(written);
     }
     element.template_of(written)
