@@ -23,6 +23,9 @@ pub const READERS: &[(&str, Reader)] = &[
     ("download", super::http::read_download),
     ("convert", |element, _, _| data::transform::read_convert(element).map(Action::Convert)),
     ("transform", |element, _, _| data::transform::read(element).map(Action::Transform)),
+    ("split", |element, _, _| super::flow::read_split(element)),
+    ("exchange", |element, _, _| super::flow::read_exchange(element)),
+    ("run_ticket", |element, _, _| super::flow::read_ticket_runner(element)),
 ];
 
 pub const REPEATABLE: &[&str] = &["extract"];

@@ -10,6 +10,7 @@ mod data;
 mod element;
 mod file_orders;
 mod files;
+mod flow;
 mod hot_folder;
 mod http;
 mod job;

@@ -4,6 +4,7 @@ mod convert;
 pub mod durable;
 pub mod extract;
 pub mod file_sink;
+mod flow;
 pub mod http;
 pub mod limits;
 pub mod log;

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use super::flow::{exchange, split, ticket};
 use super::http::{Connections, call, delivery, download};
 use super::process::Processes;
 use super::shell::Shell;
@@ -84,6 +85,9 @@ impl Runner {
             Action::Set(set) => work::done(super::set::run(set, step)),
             Action::Http(http) => work::interruptible(step, call::run(http, &self.connections, step)),
             Action::Download(file) => work::interruptible(step, download::run(file, &self.connections, step)),
+            Action::Split(splitter) => work::interruptible(step, split::run(splitter, step)),
+            Action::Exchange(folders) => work::done(exchange::run(folders, step)),
+            Action::RunTicket(runner) => work::done(ticket::run(runner, step)),
             Action::Forward => {
                 work::interruptible(step, delivery::forward(self.host(), &self.connections, step))
             }

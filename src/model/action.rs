@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::extract::Extract;
-use super::http::{Download, Http};
 use super::file_orders::FileSink;
+use super::flow::{Exchange, Splitter, TicketRunner};
+use super::http::{Download, Http};
+use super::order::Target;
 use super::process::{Program, Worker};
 use super::service::jobs::{ReadRequest, SendResponse, is_in_process};
 use super::set::Set;
@@ -28,6 +30,9 @@ pub enum Action {
     SendResponse(SendResponse),
     Http(Arc<Http>),
     Download(Arc<Download>),
+    Split(Arc<Splitter>),
+    Exchange(Arc<Exchange>),
+    RunTicket(Arc<TicketRunner>),
     Forward,
     Callback,
 }
@@ -38,6 +43,7 @@ impl Action {
         match self {
             Self::Set(_) | Self::Convert(_) | Self::Transform(_) => false,
             Self::ReadRequest(_) | Self::SendResponse(_) => false,
+            Self::Split(_) | Self::RunTicket(_) => false,
             Self::Extract(extracts) => extracts.iter().any(Extract::has_effects),
             _ => true,
         }
@@ -59,6 +65,15 @@ impl Action {
     /// It is instant and costs less than a row in the store, so the writer runs it between two statements.
     pub fn is_trivial(&self) -> bool {
         matches!(self, Self::Set(_))
+    }
+
+    /// Where its children run, other than in its order's own chain.
+    pub fn targets(&self) -> Vec<Target> {
+        match self {
+            Self::Split(splitter) => splitter.chain.iter().cloned().map(Target::Chain).collect(),
+            Self::RunTicket(runner) => runner.services.values().cloned().map(Target::Job).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// It belongs to the default process class unless it or its chain names another.

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::command::{NewOrder, Refusal};
 use super::contents::{Contents, Payload};
-use super::order::{Order, Parent, Status, Target};
+use super::order::{Order, Parent, Phase, Status, Target};
 use super::outcome::{ChildResult, Item, Split};
 use super::params::{Param, Params};
+use super::settings::Limits;
 use super::task::Failure;
 
 /// Its serialised form is the stored one.
@@ -27,6 +28,10 @@ pub struct Family {
     pub limit: Option<u32>,
     pub stop_at_failure: bool,
     pub wait: bool,
+    /// The most bytes of the children's payloads that the parent takes, or `None` if it wants none.
+    pub most_bytes: Option<usize>,
+    /// Of the children that have succeeded.
+    pub result_bytes: usize,
     pub made: u32,
     pub under_way: u32,
     pub failed: u32,
@@ -55,7 +60,7 @@ impl Sweep {
 }
 
 impl Family {
-    pub fn new(id: i64, parent: &Order, split: &Split) -> Self {
+    pub fn new(id: i64, parent: &Order, split: &Split, limits: &Limits) -> Self {
         Self {
             parent: Parent {
                 history_id: parent.history_id,
@@ -75,6 +80,8 @@ impl Family {
             limit: split.limit,
             stop_at_failure: split.stop_at_failure,
             wait: split.wait,
+            most_bytes: Some(limits.body_bytes),
+            result_bytes: 0,
             made: 0,
             under_way: 0,
             failed: 0,
@@ -115,10 +122,14 @@ impl Family {
         }
     }
 
+    fn next_id(&self) -> String {
+        format!("{}.{}", self.parent.id, self.first_number + self.made)
+    }
+
     /// Counts it as made.
     pub fn next_child(&mut self, item: Item) -> NewOrder {
         let mut child = NewOrder::new(self.target.clone());
-        child.id = Some(format!("{}.{}", self.parent.id, self.first_number + self.made));
+        child.id = Some(self.next_id());
         child.state.clone_from(&self.state);
         child.end_state.clone_from(&self.end_state);
         child.title = item.title;
@@ -150,12 +161,24 @@ impl Family {
         (self.abandoned, self.refused, self.sweep) = (false, None, Some(Sweep::Retry(0)));
     }
 
-    /// Stands for the children that could not be made.
-    pub fn refusal_as_result(&self) -> Option<ChildResult> {
-        self.refused.as_ref().map(|refusal| ChildResult {
-            id: format!("{}.{}", self.parent.id, self.first_number + self.made),
+    pub fn passes_payloads(&self) -> bool {
+        self.failed == 0 && self.most_bytes.is_some_and(|most| self.result_bytes <= most)
+    }
+
+    /// Stands for the children that could not be made, or for payloads that are too large to pass on.
+    pub fn own_failure(&self) -> Option<ChildResult> {
+        let (id, error) = match (&self.refused, self.most_bytes) {
+            (Some(refusal), _) => (self.next_id(), Failure::new("JOBGATE-CHILD", refusal)),
+            (None, Some(most)) if self.result_bytes > most => {
+                let text = format!("its children's payloads together are past the limit of {most} bytes");
+                (self.parent.id.clone(), Failure::new("JOBGATE-LIMIT", text))
+            }
+            _ => return None,
+        };
+        Some(ChildResult {
+            id,
             status: Status::Failed,
-            error: Some(Failure::new("JOBGATE-CHILD", refusal)),
+            error: Some(error),
             params: Params::default(),
             payload: None,
         })
@@ -174,13 +197,27 @@ impl Family {
         ChildResult { id: child.id, status, error, params, payload }
     }
 
-    pub fn child_ended(&mut self, status: Status) {
+    pub fn child_ended(&mut self, status: Status, bytes: usize) {
         self.under_way = self.under_way.saturating_sub(1);
-        self.failed += u32::from(status != Status::Succeeded);
+        match status {
+            Status::Succeeded => self.result_bytes += bytes,
+            _ => self.failed += 1,
+        }
     }
 
     pub fn child_revived(&mut self) {
         self.under_way += 1;
         self.failed = self.failed.saturating_sub(1);
+    }
+}
+
+impl Order {
+    /// If its step is about to be repeated after a failed wait for children, it waits for them again instead.
+    /// Returns their family.
+    pub fn await_children_again(&mut self) -> Option<i64> {
+        let family = self.progress.resume.as_ref()?.family.filter(|_| self.progress.last_step_failed)?;
+        (self.progress.last_step_failed, self.progress.admitted) = (false, false);
+        self.phase = Phase::Children;
+        Some(family)
     }
 }

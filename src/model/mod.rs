@@ -13,6 +13,7 @@ pub mod documents;
 pub mod extract;
 pub mod family;
 pub mod file_orders;
+pub mod flow;
 pub mod history;
 pub mod http;
 pub mod job;

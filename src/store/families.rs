@@ -3,15 +3,17 @@
 use std::collections::VecDeque;
 
 use super::connection::{encode, values};
+use super::orders::status_code;
 use super::{Result, Tx};
 use crate::model::contents::Contents;
 use crate::model::family::Family;
-use crate::model::order::Order;
+use crate::model::order::{Order, Status};
 use crate::model::outcome::{ChildResult, Item};
 
 /// Few enough that reading a row for one child is cheap, and enough that writing 100,000 items is.
 const ITEMS_IN_A_ROW: usize = 64;
 const BYTES_IN_A_ROW: usize = 64 << 10;
+const NO_STATUS: i64 = -1;
 
 impl Tx<'_> {
     /// `due` is its place in the line of families that have something to do.
@@ -77,7 +79,7 @@ impl Tx<'_> {
         self.connection.execute("DELETE FROM items WHERE family = ?1", values![family])
     }
 
-    /// In item order, from after that history id. Those of the parent's later splits come after them.
+    /// In item order, from after that history id. Those of the parent's other splits may be among them.
     pub fn children_after(&mut self, family: &Family, history_id: i64, most: usize) -> Result<Vec<Order>> {
         let sql =
             "SELECT body FROM orders WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
@@ -88,12 +90,18 @@ impl Tx<'_> {
     pub fn child_results(&mut self, family: &Family) -> Result<Vec<ChildResult>> {
         let mut results = Vec::with_capacity(family.made as usize);
         let mut after = family.id();
+        let with_payload = if family.passes_payloads() { status_code(Status::Succeeded) } else { NO_STATUS };
         while results.len() < family.made as usize {
             let rows = self.connection.query(
                 "SELECT orders.body, contents.body, contents.payload FROM orders
-                 LEFT JOIN contents ON contents.history_id = orders.history_id
-                 WHERE parent = ?1 AND orders.history_id > ?2 ORDER BY orders.history_id LIMIT 500",
-                values![family.parent.history_id, after],
+                 LEFT JOIN contents ON contents.history_id = orders.history_id AND orders.status = ?3
+                 WHERE parent = ?1 AND orders.history_id > ?2 ORDER BY orders.history_id LIMIT ?4",
+                values![
+                    family.parent.history_id,
+                    after,
+                    with_payload,
+                    (family.made as usize - results.len()).min(500)
+                ],
             )?;
             if rows.is_empty() {
                 break;
@@ -109,7 +117,7 @@ impl Tx<'_> {
                 }
             }
         }
-        results.extend(family.refusal_as_result());
+        results.extend(family.own_failure());
         Ok(results)
     }
 }

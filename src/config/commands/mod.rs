@@ -43,12 +43,14 @@ pub enum Instruction {
 
 type Reader = fn(&Element<'_>) -> Option<Instruction>;
 
-const READERS: [(&str, Reader); 27] = [
+const READERS: [(&str, Reader); 29] = [
     ("add_order", orders::add_order),
     ("order", orders::add_order),
     ("start_job", orders::start_job),
     ("modify_order", orders::modify_order),
-    ("remove_order", orders::remove_order),
+    ("remove_order", |element| orders::about_order(element, Command::RemoveOrder)),
+    ("cancel_order", |element| orders::about_order(element, Command::CancelOrder)),
+    ("retry_order", |element| orders::about_order(element, Command::RetryOrder)),
     ("service_request", orders::service_request),
     ("show_history", show::history),
     ("show_order", show::order),

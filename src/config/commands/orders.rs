@@ -125,8 +125,9 @@ pub(super) fn modify_order(element: &Element<'_>) -> Option<Instruction> {
     Some(Instruction::Change(Command::ModifyOrder(order?, Box::new(change))))
 }
 
-pub(super) fn remove_order(element: &Element<'_>) -> Option<Instruction> {
-    Some(Instruction::Change(Command::RemoveOrder(read_reference(element)?)))
+/// A command that only names an order.
+pub(super) fn about_order(element: &Element<'_>, command: fn(OrderRef) -> Command) -> Option<Instruction> {
+    Some(Instruction::Change(command(read_reference(element)?)))
 }
 
 fn read_reference(element: &Element<'_>) -> Option<OrderRef> {

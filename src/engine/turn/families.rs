@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 4 << 20;
 
 impl Turn<'_, '_> {
     pub(super) fn found_family(&mut self, parent: &mut Order, split: &Split) -> store::Result<Family> {
-        let family = Family::new(self.next_id(), parent, split);
+        let family = Family::new(self.next_id(), parent, split, &self.definitions.settings.limits);
         parent.progress.children += family.total;
         self.tx.insert_items(family.id(), &split.items)?;
         Ok(family)
@@ -64,7 +64,9 @@ impl Turn<'_, '_> {
     /// An order has ended: its own family counts it, and if it was waiting, its children are cancelled.
     pub(super) fn tell_families(&mut self, order: &Order, status: Status) -> store::Result<()> {
         if let Some(parent) = &order.origin.parent {
-            self.change_family(parent.family, |family| family.child_ended(status))?;
+            self.change_family(parent.family, |family| {
+                family.child_ended(status, order.progress.content_bytes)
+            })?;
         }
         order.progress.abandoned.map_or(Ok(()), |id| self.change_family(id, Family::abandon))
     }
@@ -76,6 +78,12 @@ impl Turn<'_, '_> {
         }
         let awaited = order.progress.resume.as_ref().and_then(|resume| resume.family);
         awaited.map_or(Ok(()), |id| self.change_family(id, Family::resume))
+    }
+
+    /// After a setback or suspension, the children that failed run again before the parent's step does.
+    pub(super) fn retry_children(&mut self, parent: &mut Order) -> store::Result<bool> {
+        let Some(family) = parent.await_children_again() else { return Ok(false) };
+        self.change_family(family, Family::resume).map(|()| true)
     }
 
     /// Gives each due family a turn, until about `most` children have been made or visited.
@@ -153,8 +161,8 @@ impl Turn<'_, '_> {
     fn sweep(&mut self, family: &Family, sweep: Sweep, most: usize) -> store::Result<()> {
         let (Sweep::Cancel(after) | Sweep::Retry(after)) = sweep;
         let children = self.tx.children_after(family, after, most)?;
-        let mut reached = children.first().filter(|child| family.has_child(child)).map(|_| after);
-        for child in children.into_iter().take_while(|child| family.has_child(child)) {
+        let mut reached = children.first().map(|_| after);
+        for child in children {
             let is_retry = matches!(sweep, Sweep::Retry(_));
             if is_retry && !self.families.get(&family.id()).is_some_and(Family::has_room) {
                 break;
@@ -162,8 +170,11 @@ impl Turn<'_, '_> {
             self.spend();
             reached = Some(child.history_id);
             match (is_retry, child.status()) {
+                _ if !family.has_child(&child) => {}
                 (true, Status::Failed | Status::Cancelled) => Halt::split(self.retry(child)).map(drop)?,
-                (false, _) => Halt::split(self.end_order(child, Ending::Cancelled)).map(drop)?,
+                (false, status) if !status.has_ended() => {
+                    Halt::split(self.end_order(child, Ending::Cancelled)).map(drop)?
+                }
                 _ => {}
             }
         }

@@ -59,10 +59,11 @@ impl Change<'_> {
                 self.order.progress.resume = Some(Resume { memo: memo.clone(), family: None });
                 self.wait(*after);
             }
-            Verdict::Split(split) if split.wait => {
+            Verdict::Split(split) if split.wait || !split.memo.is_empty() => {
                 self.order.progress.resume = Some(Resume { memo: split.memo.clone(), family: None });
-                self.order.progress.admitted = false;
-                self.order.phase = Phase::Children;
+                self.order.progress.last_step_failed = false;
+                self.order.progress.admitted &= !split.wait;
+                self.order.phase = if split.wait { Phase::Children } else { Phase::Ready };
             }
             _ => match self.rules.definitions.job_at(&self.order.place) {
                 Some(job) => self.conclude(job, outcome),
@@ -116,7 +117,7 @@ impl Change<'_> {
         let stays = halts_job && matches!(outcome.verdict, Verdict::Failed(_)) && job.monitors.is_empty();
         match &outcome.jump {
             _ if stays && !is_awaited => {
-                self.order.progress.resume = None;
+                self.prepare_repeat();
                 self.order.phase = Phase::Ready;
                 self.order.suspended |= node.on_error == OnError::Suspend;
             }
@@ -149,7 +150,7 @@ impl Change<'_> {
         };
         if let Some(time) = retry_at.map(|delay| later(self.rules.now, delay)).or(paused_until) {
             self.order.progress.setbacks = tries;
-            self.order.progress.resume = None;
+            self.prepare_repeat();
             if paused_until.is_some() {
                 self.order.origin.cause = Cause::DelayAfterError;
             }
@@ -163,7 +164,7 @@ impl Change<'_> {
         match node.on_error {
             OnError::Setback => self.set_back(job, node),
             OnError::Suspend => {
-                self.order.progress.resume = None;
+                self.prepare_repeat();
                 self.order.phase = Phase::Ready;
                 self.order.suspended = true;
             }
@@ -180,8 +181,14 @@ impl Change<'_> {
             return self.take_error_state(node);
         };
         self.order.progress.setbacks += 1;
-        self.order.progress.resume = None;
+        self.prepare_repeat();
         self.wait(delay);
+    }
+
+    /// The step starts afresh, unless it failed after a wait for children: those must not be made twice.
+    fn prepare_repeat(&mut self) {
+        let progress = &mut self.order.progress;
+        progress.resume.take_if(|resume| resume.family.is_none() || !progress.last_step_failed);
     }
 
     fn take_error_state(&mut self, node: &Node) {

@@ -30,17 +30,27 @@ impl Service {
     /// Checks the names of parameters that came from a caller.
     pub fn check_names(&self, params: &Params, definitions: &Definitions) -> Result<(), ReservedName> {
         let Some(chain) = self.chain().filter(|_| !params.is_empty()) else { return Ok(()) };
-        let names = || params.iter().map(|param| param.name.as_str());
-        if let Some(name) = names().find(|name| has_reserved_form(name)) {
-            return Err(ReservedName::Form(name.to_owned()));
-        }
-        let names: HashMap<_, _> = names().map(|name| (as_variable(name), name)).collect();
-        let configured = configured_params(Target::Chain(chain.clone()), definitions);
-        let mut configured = configured.into_iter().flat_map(Params::iter);
-        match configured.find_map(|param| names.get(&as_variable(&param.name))) {
-            Some(name) => Err(ReservedName::Configured((*name).to_owned())),
-            None => Ok(()),
-        }
+        check_names(params, Target::Chain(chain.clone()), &Params::default(), definitions)
+    }
+}
+
+/// Checks a caller's names on their way to `target`, where they join the `settled` ones.
+pub fn check_names(
+    params: &Params,
+    target: Target,
+    settled: &Params,
+    definitions: &Definitions,
+) -> Result<(), ReservedName> {
+    let names = || params.iter().map(|param| param.name.as_str());
+    if let Some(name) = names().find(|name| has_reserved_form(name)) {
+        return Err(ReservedName::Form(name.to_owned()));
+    }
+    let names: HashMap<_, _> = names().map(|name| (as_variable(name), name)).collect();
+    let configured = configured_params(target, definitions);
+    let mut configured = configured.into_iter().chain([settled]).flat_map(Params::iter);
+    match configured.find_map(|param| names.get(&as_variable(&param.name))) {
+        Some(name) => Err(ReservedName::Configured((*name).to_owned())),
+        None => Ok(()),
     }
 }
 
@@ -82,6 +92,7 @@ impl<'a> Reach<'a> {
             && let Some(job) = definitions.jobs.get(path)
         {
             self.params.push(&job.params);
+            self.pending.extend(job.action.targets());
             self.notifications(&job.notify);
             let commands = job.exit_commands.iter().flat_map(|block| &block.commands);
             for command in commands {
