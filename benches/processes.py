@@ -45,8 +45,11 @@ def family(pid: int) -> list[int]:
 
 def memory_mib(pid: int, field: str = "VmHWM") -> float:
     """Of the process and its descendants. `VmHWM` is the peak, `VmRSS` the present."""
-    statuses = (Path(f"/proc/{member}/status").read_text() for member in family(pid))
-    return sum(int(status.split(f"{field}:")[1].split()[0]) for status in statuses if field in status) / 1024
+    kib = 0
+    for member in family(pid):
+        with contextlib.suppress(OSError, IndexError):  # a script that has just ended
+            kib += int(Path(f"/proc/{member}/status").read_text().split(f"{field}:")[1].split()[0])
+    return kib / 1024
 
 
 def cpu_seconds(pid: int) -> float:

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
@@ -99,7 +100,7 @@ pub enum Phase {
     Ready,
     /// The end of its step, which is `last_task`.
     InStep,
-    Until(Timestamp),
+    Until(#[serde(with = "microsecond::required")] Timestamp),
     /// Someone to give it a start time.
     Parked,
     /// The end of its children.
@@ -211,9 +212,9 @@ pub struct Origin {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Progress {
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", with = "microsecond::optional")]
     pub started: Option<Timestamp>,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "is_default", with = "microsecond::optional")]
     pub ended: Option<Timestamp>,
     /// It counts toward its chain's `max_orders`.
     #[serde(skip_serializing_if = "is_default")]
@@ -272,6 +273,7 @@ pub struct Order {
     pub phase: Phase,
     #[serde(default, skip_serializing_if = "is_default")]
     pub suspended: bool,
+    #[serde(with = "microsecond::required")]
     pub created: Timestamp,
     pub initial_state: String,
     #[serde(default, skip_serializing_if = "is_default")]

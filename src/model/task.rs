@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
 use super::is_default;
@@ -100,8 +101,9 @@ pub struct Task {
     pub previous: Option<i64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub cause: Cause,
+    #[serde(with = "microsecond::required")]
     pub started: Timestamp,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "is_default", with = "microsecond::optional")]
     pub ended: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub exit_code: i32,

@@ -111,7 +111,7 @@ pub fn any_text_can_be_an_id_or_a_key(mut store: Fixture) {
 }
 
 fn task(id: i64, history_id: i64, previous: Option<i64>) -> Task {
-    let json = serde_json::json!({"id": id, "job": "/Job", "history_id": history_id, "previous": previous, "started": time(id)});
+    let json = serde_json::json!({"id": id, "job": "/Job", "history_id": history_id, "previous": previous, "started": time(id).as_microsecond()});
     serde_json::from_str(&json.to_string()).unwrap()
 }
 

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod building;
 mod command_line;
 mod confinement;
 mod editing;

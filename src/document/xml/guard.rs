@@ -29,29 +29,32 @@ impl Limits {
     pub const WIDEST: Self = Self { depth: MAX_DEPTH, attributes: 10_000, namespaces: 10_000 };
 }
 
-pub(super) fn check(text: &str, limits: &Limits) -> Result<(), Error> {
+/// Of a malformed text, libxml2 gets what has been checked and this much more, since it words errors better.
+const PAST_THE_ERROR: usize = 256;
+
+pub(super) enum Checked<'a> {
+    Sound,
+    /// The part that libxml2 may read, and quick-xml's own error.
+    Malformed(&'a str, Error),
+}
+
+pub(super) fn check<'a>(text: &'a str, limits: &Limits) -> Result<Checked<'a>, Error> {
     let limits = Limits { depth: limits.depth.min(MAX_DEPTH), ..*limits };
     let bytes = text.as_bytes();
     // libxml2 would take it for the end of the text, or for a sign of UTF-16.
     if let Some(at) = memchr::memchr(0, bytes) {
         return Err(Error::new(ErrorKind::Syntax, "XML cannot hold a NUL character").after(&bytes[..at]));
     }
-    if is_too_small_to_matter(bytes, &limits) {
-        return Ok(());
-    }
     let mut reader = Reader::from_str(text);
-    read_all(&mut reader, &limits).map_err(|error| {
-        let read = usize::try_from(reader.buffer_position()).ok().and_then(|end| bytes.get(..end));
-        error.after(read.unwrap_or(bytes))
-    })
-}
-
-/// Each level takes a `<` and each attribute an `=`, so counting them clears most requests.
-fn is_too_small_to_matter(bytes: &[u8], limits: &Limits) -> bool {
-    let count = |byte| memchr::memchr_iter(byte, bytes).count();
-    count(b'<') <= limits.depth
-        && count(b'=') <= limits.attributes.min(limits.namespaces)
-        && !memchr::memchr_iter(b'!', bytes).any(|at| matches!(bytes.get(at + 1), Some(b'D' | b'd')))
+    let Err(error) = read_all(&mut reader, &limits) else { return Ok(Checked::Sound) };
+    let offset = |position: u64| usize::try_from(position).unwrap_or(usize::MAX).min(text.len());
+    let error = error.after(&bytes[..offset(reader.buffer_position())]);
+    match (error.kind, reader.error_position()) {
+        (ErrorKind::Syntax, position) if position > 0 || text.len() < PAST_THE_ERROR => Ok(
+            Checked::Malformed(&text[..text.floor_char_boundary(offset(position) + PAST_THE_ERROR)], error),
+        ),
+        _ => Err(error),
+    }
 }
 
 fn read_all(reader: &mut Reader<&[u8]>, limits: &Limits) -> Result<(), Error> {

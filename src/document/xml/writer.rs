@@ -1,6 +1,7 @@
 //! Builds XML text in which every value stays text.
 
 use std::borrow::Cow;
+use std::fmt::{Display, Write};
 use std::ops::Range;
 
 use super::{Document, Kind, Node};
@@ -34,7 +35,7 @@ impl Writer {
     }
 
     pub fn with_declaration() -> Self {
-        let mut writer = Self::new();
+        let mut writer = Self::with_capacity(2048);
         writer.raw("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
         writer
     }
@@ -46,6 +47,19 @@ impl Writer {
     /// Belongs right after `open`.
     pub fn attribute(&mut self, name: &str, value: &str) -> &mut Self {
         self.prefixed_attribute(None, name, value)
+    }
+
+    /// As `attribute`, for a value that is not text yet.
+    pub fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self {
+        self.out.extend([" ", name, "=\""]);
+        let start = self.out.len();
+        write!(self.out, "{value}").expect("a string takes any text");
+        if !is_plain(&self.out[start..], Place::Attribute) {
+            let written = self.out.split_off(start);
+            push_escaped(&mut self.out, &written, Place::Attribute);
+        }
+        self.out.push('"');
+        self
     }
 
     pub fn text(&mut self, text: &str) -> &mut Self {
@@ -231,7 +245,7 @@ pub(super) fn legal(text: &str) -> Cow<'_, str> {
 }
 
 fn escape_for(text: &str, place: Place) -> Cow<'_, str> {
-    if text.chars().all(|character| replacement(character, place).is_none()) {
+    if is_plain(text, place) || text.chars().all(|character| replacement(character, place).is_none()) {
         return Cow::Borrowed(text);
     }
     let mut out = String::with_capacity(text.len());
@@ -239,12 +253,27 @@ fn escape_for(text: &str, place: Place) -> Cow<'_, str> {
     Cow::Owned(out)
 }
 
+/// Clears most text at many bytes a step. `0xef` begins the two characters above `U+FFFD` that XML lacks.
+#[inline]
+fn is_plain(text: &str, place: Place) -> bool {
+    let (is_markup, is_attribute) = (place != Place::Tree, place == Place::Attribute);
+    let is_suspect = |byte: u8| {
+        let is_blank = (byte == b'\n') | (byte == b'\t') | ((byte == b'\r') & !is_markup);
+        let is_special = (byte == b'&') | (byte == b'<') | (byte == b'>') | ((byte == b'"') & is_attribute);
+        ((byte < b' ') & (is_attribute | !is_blank)) | (is_special & is_markup) | (byte == 0xef)
+    };
+    !text.bytes().fold(false, |found, byte| found | is_suspect(byte))
+}
+
+#[inline]
 fn push_escaped(out: &mut String, text: &str, place: Place) {
     let mut copied = 0;
-    for (at, character) in text.char_indices() {
-        if let Some(replacement) = replacement(character, place) {
-            out.extend([&text[copied..at], replacement]);
-            copied = at + character.len_utf8();
+    if !is_plain(text, place) {
+        for (at, character) in text.char_indices() {
+            if let Some(replacement) = replacement(character, place) {
+                out.extend([&text[copied..at], replacement]);
+                copied = at + character.len_utf8();
+            }
         }
     }
     out.push_str(&text[copied..]);

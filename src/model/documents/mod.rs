@@ -51,7 +51,7 @@ impl Attributes for Writer {
     }
 
     fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
-        self.attribute(name, &value.to_string())
+        self.displayed(name, value)
     }
 }
 

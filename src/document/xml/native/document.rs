@@ -1,9 +1,11 @@
 //! An XML tree, and who frees it.
 
 use std::fmt;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Node;
+use super::arena::Arena;
 use super::ffi::{self, RawNode};
 use crate::document::offload;
 
@@ -15,6 +17,10 @@ pub struct Document {
     pub(super) serial: u64,
     /// Nodes taken out of the tree. They live as long as it does, so that no `NodeId` dangles.
     pub(super) removed: Vec<*mut RawNode>,
+    /// Dropped after the tree, which may have nodes in it.
+    pub(super) arena: Arena,
+    /// No node or text in the tree is libxml2's own, so none needs to be freed.
+    pub(super) is_all_in_arena: bool,
 }
 
 // SAFETY: the tree is owned, and is only read through a shared reference (see the module's invariants).
@@ -32,6 +38,8 @@ impl Document {
             size,
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
             removed: Vec::new(),
+            arena: Arena::expecting(0),
+            is_all_in_arena: false,
         })
     }
 
@@ -61,6 +69,11 @@ impl Clone for Document {
 
 impl Drop for Document {
     fn drop(&mut self) {
+        if self.is_all_in_arena {
+            // SAFETY: the document is ours, and is left with no children for libxml2 to walk.
+            unsafe { ((*self.raw).children, (*self.raw).last) = (null_mut(), null_mut()) };
+            self.size = 0;
+        }
         // Freeing is several times faster than parsing.
         // SAFETY: all are ours. The removed nodes go first, because freeing one looks at its document.
         offload(self.size / 8, || unsafe {

@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 use super::ffi::{self, RawNode, c_string};
 use super::{Document, Kind, Node, session};
 use crate::document::offload;
+use crate::document::xml::writer::legal;
 use crate::document::xml::{Error, Limits};
 
 /// Names an element without borrowing its document. Using it with another document is a bug, and panics.
@@ -77,6 +78,7 @@ impl Document {
         old.into_iter().for_each(|node| self.unlink(node));
         if !text.is_empty() {
             self.size += text.len();
+            self.is_all_in_arena = false;
             unsafe {
                 ffi::xmlAddChild(self.node(id).raw, ffi::xmlNewDocText(self.raw, c_string(text).as_ptr()))
             };
@@ -84,7 +86,9 @@ impl Document {
     }
 
     pub fn set_attribute(&mut self, id: NodeId, name: &str, value: &str) {
-        self.set_raw_attribute(self.node(id).raw, name, value);
+        self.size += value.len();
+        self.is_all_in_arena = false;
+        unsafe { ffi::xmlSetProp(self.node(id).raw, c_string(name).as_ptr(), c_string(value).as_ptr()) };
     }
 
     /// Adds a copy of an element as the last child. Its names keep their namespaces.
@@ -99,6 +103,7 @@ impl Document {
             ffi::xmlAddChild(parent.raw, copy);
         }
         self.size += element.size_hint();
+        self.is_all_in_arena = false;
         NodeId { serial: self.serial, address: copy.expose_provenance() }
     }
 
@@ -121,16 +126,14 @@ impl Document {
     }
 
     fn new_element(&mut self, name: &str, attributes: &[(&str, &str)]) -> *mut RawNode {
-        let element = unsafe { ffi::xmlNewDocNode(self.raw, null_mut(), c_string(name).as_ptr(), null()) };
+        let name = self.arena.text(&legal(name));
+        let (element, mut last) = (self.new_node(ffi::ELEMENT, name, null()), null_mut());
         for (name, value) in attributes {
-            self.set_raw_attribute(element, name, value);
+            self.size += value.len();
+            let name = self.arena.text(&legal(name));
+            last = unsafe { self.add_attribute(element, last, name, &legal(value)) };
         }
         element
-    }
-
-    fn set_raw_attribute(&mut self, element: *mut RawNode, name: &str, value: &str) {
-        self.size += value.len();
-        unsafe { ffi::xmlSetProp(element, c_string(name).as_ptr(), c_string(value).as_ptr()) };
     }
 
     /// libxml2 declares only the namespaces of names, but values such as `xsi:type` use prefixes too.

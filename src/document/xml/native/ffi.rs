@@ -18,32 +18,35 @@ pub const DOCUMENT: c_int = 9;
 pub const HTML_DOCUMENT: c_int = 13;
 pub const NAMESPACE: c_int = 18;
 
-/// `xmlNode`. An `xmlDoc` has the same fields up to `doc`, and an `xmlAttr` up to `ns`.
+/// `xmlNode`. An `xmlDoc` has the same fields up to `doc`, and an `xmlAttr`, which is smaller, up to `ns`.
 #[repr(C)]
 pub struct RawNode {
     _private: Handle,
     pub kind: c_int,
     pub name: Text,
     pub children: *mut RawNode,
-    _last: *mut RawNode,
+    pub last: *mut RawNode,
     pub parent: *mut RawNode,
     pub next: *mut RawNode,
-    _previous: *mut RawNode,
-    _doc: *mut RawNode,
+    pub previous: *mut RawNode,
+    pub doc: *mut RawNode,
     pub ns: *mut RawNamespace,
     pub content: Text,
     pub attributes: *mut RawNode,
     pub declared: *mut RawNamespace,
-    _psvi: Handle,
-    _line: c_ushort,
+    pub psvi: Handle,
+    pub line: c_ushort,
+    _extra: c_ushort,
 }
 
 #[repr(C)]
 pub struct RawNamespace {
     pub next: *mut RawNamespace,
-    _kind: c_int,
+    pub kind: c_int,
     pub uri: Text,
     pub prefix: Text,
+    _private: Handle,
+    _context: Handle,
 }
 
 #[repr(C)]
@@ -72,6 +75,10 @@ pub struct RawNodeSet {
 }
 
 unsafe extern "C" {
+    /// The names of all text nodes and comments, which are told by their address.
+    pub static xmlStringText: c_char;
+    pub static xmlStringComment: c_char;
+
     pub fn xmlMemSetup(
         free: unsafe extern "C" fn(Handle),
         malloc: unsafe extern "C" fn(usize) -> Handle,
@@ -97,7 +104,6 @@ unsafe extern "C" {
     pub fn xmlCopyDoc(doc: *mut RawNode, deep: c_int) -> *mut RawNode;
     pub fn xmlDocDumpMemoryEnc(doc: *mut RawNode, bytes: *mut Handle, length: *mut c_int, encoding: Text);
     pub fn xmlFreeDoc(doc: *mut RawNode);
-    pub fn xmlNewDocNode(doc: *mut RawNode, ns: Handle, name: Text, content: Text) -> *mut RawNode;
     pub fn xmlNewDocText(doc: *mut RawNode, content: Text) -> *mut RawNode;
     pub fn xmlDocCopyNode(node: *mut RawNode, doc: *mut RawNode, deep: c_int) -> *mut RawNode;
     pub fn xmlNewNs(element: *mut RawNode, uri: Text, prefix: Text) -> *mut RawNamespace;
@@ -155,7 +161,6 @@ unsafe extern "C" {
     pub fn shim_init_process(sink: unsafe extern "C" fn(Text));
     pub fn shim_init_thread(sink: unsafe extern "C" fn(Text));
     pub fn shim_new_parser() -> Handle;
-    pub fn shim_parser_names(parser: Handle) -> c_int;
     pub fn shim_new_input(parser: Handle, url: Text, text: Text, length: c_int) -> Handle;
     pub fn shim_new_xpath(doc: *mut RawNode, node: *mut RawNode) -> Handle;
     pub fn shim_limit_xpath(context: Handle, operations: c_ulong);
@@ -194,12 +199,17 @@ impl Drop for Owned {
 ///
 /// # Safety
 /// `text` is null, or ends in a NUL and stays unchanged for `'a`.
+#[inline]
 pub unsafe fn borrow<'a>(text: Text) -> &'a str {
     if text.is_null() {
         return "";
     }
     // SAFETY: promised by the caller.
     let bytes = unsafe { CStr::from_ptr(text) }.to_bytes();
+    if bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8, and is told apart much faster.
+        return unsafe { str::from_utf8_unchecked(bytes) };
+    }
     str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
 }
 

@@ -7,9 +7,9 @@ use std::ptr::null_mut;
 use super::budget;
 use super::ffi::{Handle, Text};
 
-/// Each block starts with its size, which Rust's allocator wants back. The libraries store nothing that needs
-/// a stricter alignment.
-const HEADER: usize = size_of::<u64>();
+/// Each block starts with its whole size, which Rust's allocator wants back, or with zero if it is an arena's.
+/// The libraries store nothing that needs a stricter alignment.
+pub const HEADER: usize = size_of::<u64>();
 
 fn layout(size: usize) -> Option<Layout> {
     Layout::from_size_align(size.checked_add(HEADER)?, HEADER).ok()
@@ -23,20 +23,22 @@ unsafe fn hand_out(block: *mut u8, size: usize) -> Handle {
     }
     // SAFETY: the block is aligned for its header, and at least as large.
     unsafe {
-        block.cast::<usize>().write(size);
+        block.cast::<usize>().write(size + HEADER);
         block.add(HEADER).cast()
     }
 }
 
+/// `None` if it is an arena's.
+///
 /// # Safety
-/// `memory` came from `hand_out`, and has not been freed.
-unsafe fn take_back(memory: Handle) -> (*mut u8, Layout) {
+/// `memory` came from `hand_out` or an arena, and has not been freed.
+unsafe fn take_back(memory: Handle) -> Option<(*mut u8, Layout)> {
     // SAFETY: the header precedes the memory, and its layout was valid when it was written.
     unsafe {
         let block = memory.cast::<u8>().sub(HEADER);
         let size = block.cast::<usize>().read();
-        budget::refund(size);
-        (block, Layout::from_size_align_unchecked(size + HEADER, HEADER))
+        budget::refund(size.checked_sub(HEADER)?);
+        Some((block, Layout::from_size_align_unchecked(size, HEADER)))
     }
 }
 
@@ -54,7 +56,17 @@ pub unsafe extern "C" fn realloc(memory: Handle, size: usize) -> Handle {
         if memory.is_null() {
             return malloc(size);
         }
-        let (block, layout) = take_back(memory);
+        let Some((block, layout)) = take_back(memory) else {
+            // Of what an arena holds, only text is ever made longer or shorter.
+            let copy = malloc(size);
+            if !copy.is_null() {
+                copy.copy_from_nonoverlapping(
+                    memory,
+                    size.min(CStr::from_ptr(memory.cast()).count_bytes() + 1),
+                );
+            }
+            return copy;
+        };
         budget::charge(size);
         hand_out(alloc::realloc(block, layout, wanted.size()), size)
     }
@@ -64,8 +76,9 @@ pub unsafe extern "C" fn free(memory: Handle) {
     if !memory.is_null() {
         // SAFETY: the libraries pass what they got from us.
         unsafe {
-            let (block, layout) = take_back(memory);
-            alloc::dealloc(block, layout);
+            if let Some((block, layout)) = take_back(memory) {
+                alloc::dealloc(block, layout);
+            }
         }
     }
 }

@@ -7,12 +7,15 @@
 //! - The libraries print nothing, and open no file or socket themselves.
 
 mod access;
+mod arena;
 mod budget;
+mod builder;
 mod document;
 mod edit;
 mod ffi;
 mod memory;
 mod node;
+mod nodes;
 mod parse;
 mod session;
 mod xpath;

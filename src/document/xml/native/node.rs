@@ -82,7 +82,13 @@ impl<'a> Node<'a> {
 
     /// The empty string stands for no namespace.
     pub fn is(self, namespace: &str, name: &str) -> bool {
-        self.name() == name && self.namespace().unwrap_or("") == namespace
+        self.has_name(name) && self.namespace().unwrap_or("") == namespace
+    }
+
+    /// Most names differ in their first byte, which spares measuring them.
+    fn has_name(self, name: &str) -> bool {
+        let is_named = matches!(self.kind, Kind::Element | Kind::Attribute) && !name.is_empty();
+        (!is_named || unsafe { *(*self.raw).name.cast::<u8>() } == name.as_bytes()[0]) && self.name() == name
     }
 
     /// The line on which an element's start tag ends, or 0 if it was not parsed from text.
@@ -121,7 +127,7 @@ impl<'a> Node<'a> {
 
     /// The first child element with this local name, in any namespace.
     pub fn child(self, name: &str) -> Option<Self> {
-        self.children().find(|child| child.name() == name)
+        self.children().find(|child| child.has_name(name))
     }
 
     /// The children of every kind.
@@ -175,7 +181,10 @@ impl<'a> Node<'a> {
 
     /// Whether a stylesheet wrote this text with `disable-output-escaping`.
     pub(in crate::document::xml) fn is_unescaped(self) -> bool {
-        self.kind == Kind::Text && unsafe { borrow((*self.raw).name) } == "textnoenc"
+        let name = unsafe { (*self.raw).name };
+        self.kind == Kind::Text
+            && name != &raw const ffi::xmlStringText
+            && unsafe { borrow(name) } == "textnoenc"
     }
 
     /// A size for `offload`: the document's, unless this node is seen to be a small part of it.

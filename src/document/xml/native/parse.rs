@@ -1,15 +1,15 @@
 //! From text to a tree.
 
-use std::cell::Cell;
 use std::ffi::c_int;
 use std::path::PathBuf;
 use std::ptr::null;
 
 use super::ffi::{self, Owned, c_string};
 use super::session::Session;
-use super::{Access, Document};
+use super::{Access, Document, builder};
 use crate::document::offload::{LARGE, offload};
 use crate::document::xml::decode::{decode, without_declaration};
+use crate::document::xml::guard::Checked;
 use crate::document::xml::{Error, ErrorKind, Limits, guard};
 
 const REPLACE_ENTITIES: c_int = 1 << 1;
@@ -23,20 +23,6 @@ const BIG_LINES: c_int = 1 << 22;
 
 const COMMON: c_int = REPLACE_ENTITIES | NO_NETWORK | CDATA_AS_TEXT | IGNORE_ENCODING | BIG_LINES;
 
-/// A parser remembers each name that it meets, so it is replaced once it knows this many.
-const MAX_NAMES: c_int = 2000;
-
-/// Within 250 bytes of the end, libxml2 tries to read more at every step, which takes a quarter of the time for
-/// a small document. Trailing blanks keep it away from there.
-const PADDING: &str = match str::from_utf8(&[b' '; 256]) {
-    Ok(blanks) => blanks,
-    Err(_) => unreachable!(),
-};
-
-thread_local! {
-    static PARSER: Cell<Option<Owned>> = const { Cell::new(None) };
-}
-
 impl Document {
     /// `charset` is that of the media type, if the bytes came with one.
     pub fn parse(bytes: &[u8], charset: Option<&str>, limits: &Limits) -> Result<Self, Error> {
@@ -47,8 +33,20 @@ impl Document {
     pub fn parse_str(text: &str, limits: &Limits) -> Result<Self, Error> {
         offload(text.len(), || {
             let text = without_declaration(text);
-            guard::check(&text, limits)?;
-            if text.len() < LARGE { parse_checked(&[&text, PADDING].concat()) } else { parse_checked(&text) }
+            let document = match builder::build(&text, limits) {
+                Some(document) => document,
+                None => match guard::check(&text, limits)? {
+                    Checked::Sound => parse_checked(&text)?,
+                    Checked::Malformed(start, error) => {
+                        return Err(parse_checked(start).err().unwrap_or(error));
+                    }
+                },
+            };
+            if text.len() >= LARGE / 16 {
+                // SAFETY: the tree is ours. Numbered elements let XPath sort its results without walking it.
+                unsafe { ffi::xmlXPathOrderDocElems(document.raw) };
+            }
+            Ok(document)
         })
     }
 }
@@ -64,22 +62,13 @@ fn parse_checked(text: &str) -> Result<Document, Error> {
     }
     let length =
         text.len().try_into().map_err(|_| Error::new(ErrorKind::Limit, "the document exceeds 2 GiB"))?;
-    // Without a dictionary, the tree shares nothing with the parser that stays on this thread.
+    // Without a dictionary, the tree shares nothing with the parser.
     let options = COMMON | NO_DICTIONARY | NO_BUILT_IN_LIMITS;
-    // SAFETY: the parser is this thread's alone, the text is copied, and the tree is ours.
+    // SAFETY: the parser is this call's alone, the text is copied, and the tree is ours.
     let (parsed, session) = Session::run(None, || unsafe {
-        let parser = PARSER.take().or_else(|| Owned::new(ffi::shim_new_parser(), ffi::xmlFreeParserCtxt))?;
+        let parser = Owned::new(ffi::shim_new_parser(), ffi::xmlFreeParserCtxt)?;
         let raw = ffi::xmlCtxtReadMemory(parser.raw, text.as_ptr().cast(), length, null(), null(), options);
-        let document = Document::adopt(raw, text.len())?;
-        if text.len() >= LARGE / 16 {
-            // Numbered elements let XPath sort its results without walking the tree.
-            ffi::xmlXPathOrderDocElems(raw);
-        }
-        // A parser that has failed is not kept either: libxml2 does not reset all of its state.
-        if text.len() < LARGE && ffi::shim_parser_names(parser.raw) < MAX_NAMES {
-            PARSER.set(Some(parser));
-        }
-        Some(document)
+        Document::adopt(raw, text.len())
     });
     match parsed {
         Some(document) if session.error.is_none() => Ok(document),

@@ -45,10 +45,6 @@ xmlParserCtxtPtr shim_new_parser(void) {
     return parser;
 }
 
-int shim_parser_names(xmlParserCtxtPtr parser) {
-    return xmlDictSize(parser->dict);
-}
-
 /* The text is copied. */
 xmlParserInputPtr shim_new_input(xmlParserCtxtPtr parser, const char *url, const char *text, int length) {
     xmlParserInputBufferPtr buffer = xmlParserInputBufferCreateMem(text, length, XML_CHAR_ENCODING_NONE);
