@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what is missing. Sourced by ./run, ./test and benches/run.
+# Installs what is missing. Sourced by the scripts that build, test, lint and package.
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
@@ -34,4 +34,11 @@ need_build_tools() {
     need_packages curl ca-certificates
     curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
   fi
+}
+
+need_test_packages() {
+  need_packages ca-certificates curl jq xsltproc strace util-linux mount procps tzdata postgresql \
+    libsaxonhe-java groovy php-cli php-soap php-xml chromium chromium-driver python3-venv
+  need_program javac default-jdk-headless
+  need_program npm nodejs npm
 }
