@@ -73,6 +73,7 @@ public final class Worker {
     /** Stands in for fn:transform, whose options can ask for a new configuration with none of the above. */
     public static final class NoTransform extends SystemFunction {
         @Override
+        @SuppressWarnings("rawtypes") // Saxon declares the parameter so.
         public Sequence<?> call(XPathContext context, Sequence[] arguments) throws XPathException {
             throw new XPathException("transform() is not available");
         }
