@@ -80,7 +80,7 @@ impl Family {
             limit: split.limit,
             stop_at_failure: split.stop_at_failure,
             wait: split.wait,
-            most_bytes: Some(limits.body_bytes),
+            most_bytes: split.wants_payloads.then_some(limits.body_bytes),
             result_bytes: 0,
             made: 0,
             under_way: 0,

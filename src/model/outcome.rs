@@ -39,6 +39,9 @@ pub struct Split {
     /// Once a child has failed, no more are made.
     pub stop_at_failure: bool,
     pub wait: bool,
+    /// The results are to hold the children's payloads.
+    pub wants_payloads: bool,
+    /// A step that does not wait runs again only if it leaves one, and then at once.
     pub memo: String,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::connection::{encode, values};
-use super::orders::status_code;
+use super::orders::{name_prefix, status_code};
 use super::{Result, Tx};
 use crate::model::contents::Contents;
 use crate::model::family::Family;
@@ -77,6 +77,16 @@ impl Tx<'_> {
 
     pub fn delete_items(&mut self, family: i64) -> Result<()> {
         self.connection.execute("DELETE FROM items WHERE family = ?1", values![family])
+    }
+
+    /// A request or item of a job ticket has an order's id, though it runs in no chain.
+    pub(super) fn latest_child_task(&mut self, id: &str) -> Result<Option<Order>> {
+        let prefix = name_prefix(id);
+        self.one(
+            "SELECT body FROM orders WHERE name > ?1 AND name < ?2 AND parent + 0 IS NOT NULL
+             ORDER BY history_id + 0 DESC LIMIT 1",
+            values![&format!("{prefix}job:"), &format!("{prefix}job;")],
+        )
     }
 
     /// In item order, from after that history id. Those of the parent's other splits may be among them.

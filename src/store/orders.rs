@@ -146,6 +146,9 @@ impl Tx<'_> {
             runs.extend(self.latest_run(id, row.decode::<Order>(0)?.home(), owner)?);
             row.text(1).clone_into(&mut after);
         }
+        if runs.is_empty() && owner.is_none() {
+            runs.extend(self.latest_child_task(id)?);
+        }
         Ok(runs)
     }
 

@@ -70,6 +70,9 @@ impl Turn<'_, '_> {
 
     /// The step runs once this claim is on disk.
     fn claim(&mut self, mut live: Live, job: &Arc<Job>) -> store::Result<()> {
+        if self.retry_children(&mut live.order)? {
+            return self.save(live);
+        }
         let id = self.task_id(&live.order);
         let mut task = self.open_step(&mut live, job, id, self.now)?;
         task.claim = Some(Claim {
@@ -167,7 +170,9 @@ impl Turn<'_, '_> {
             self.write_entry(task, Some(&ended.log))?;
         }
 
-        if let Some(payload) = &outcome.payload {
+        // The payload may record children that a cancelled order will not get.
+        let is_void = matches!(outcome.verdict, Verdict::Split(_)) && live.order.progress.ending.is_some();
+        if let Some(payload) = outcome.payload.as_ref().filter(|_| !is_void) {
             self.set_payload(live, payload.clone())?;
         }
         // The caller has had the first response.
@@ -175,9 +180,7 @@ impl Turn<'_, '_> {
             self.change_contents(live, |contents| contents.response = Some(response.clone()))?;
         }
         let family = match &outcome.verdict {
-            Verdict::Split(split) if live.order.progress.ending.is_none() => {
-                Some(self.found_family(&mut live.order, split)?)
-            }
+            Verdict::Split(split) if !is_void => Some(self.found_family(&mut live.order, split)?),
             _ => None,
         };
         Halt::split(self.try_advance(live, Event::StepEnded(outcome), definitions))?.ok();

@@ -58,6 +58,7 @@ async fn divide(splitter: &Splitter, step: &Step<'_>) -> Result<Outcome, Failure
         // With no parent waiting, nobody would learn that the rest had been left out.
         stop_at_failure: splitter.wait && splitter.mode == Mode::Sequential,
         wait: splitter.wait,
+        wants_payloads: !splitter.keep_payload,
         memo: if splitter.wait { form.to_owned() } else { String::new() },
     };
     Ok(Outcome { verdict: Verdict::Split(Box::new(split)), ..Outcome::default() })

@@ -92,6 +92,7 @@ fn one_by_one(target: Target, items: Vec<Item>, step: &Step<'_>) -> Split {
         limit: Some(1),
         stop_at_failure: true,
         wait: true,
+        wants_payloads: true,
         memo: String::new(),
     }
 }
