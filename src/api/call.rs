@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::net::IpAddr;
 
 use bytes::Bytes;
-use http::header::{AsHeaderName, CONTENT_TYPE};
+use http::header::{AsHeaderName, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, Method, Uri};
 use uuid::Uuid;
 
@@ -41,6 +41,11 @@ impl Call {
 
     pub fn content_type(&self) -> Option<&str> {
         self.header(CONTENT_TYPE)
+    }
+
+    pub fn replace_body(&mut self, body: Bytes) {
+        self.headers.insert(CONTENT_LENGTH, body.len().into());
+        self.body = body;
     }
 
     /// The first query parameter of this name in any letter case; that of `?wsdl` is empty.

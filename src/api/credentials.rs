@@ -11,18 +11,35 @@ use argon2::password_hash::phc::PasswordHash;
 use dashmap::DashMap;
 use foldhash::fast::RandomState;
 use md5::{Digest, Md5};
-use ring::hmac;
+use ring::{digest, hmac};
 use subtle::ConstantTimeEq;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::rejection::Rejection;
-use crate::model::access::{Authentication, Password, User, sha256};
+use crate::model::access::{Authentication, Password, Scheme, User, sha256};
 
 /// Every failure takes this long, so that its time does not tell whether the user exists.
 const FAILURE_TIME: Duration = Duration::from_millis(250);
 const LONGEST_WAIT_FOR_HASHING: Duration = Duration::from_secs(10);
 const QUEUES: usize = 64;
+
+/// What a UsernameToken sends in place of a password.
+#[derive(Clone, Copy)]
+pub struct PasswordDigest<'a> {
+    pub nonce: &'a [u8],
+    pub created: &'a str,
+    pub digest: &'a [u8],
+}
+
+/// For `WWW-Authenticate`.
+pub fn challenge_of(scheme: Scheme) -> &'static str {
+    match scheme {
+        Scheme::Basic => r#"Basic realm="Scheduler", charset="UTF-8""#,
+        Scheme::Bearer => r#"Bearer realm="Scheduler""#,
+        Scheme::UsernameToken => r#"WSSE realm="Scheduler", profile="UsernameToken""#,
+    }
+}
 
 pub struct Credentials {
     /// For each slow hash, a quick tag of the password that has matched it.
@@ -65,6 +82,21 @@ impl Credentials {
             Some(Password::Argon2(hash)) => self.matches_slow_hash(hash, password, peer).await?,
         };
         Ok(delay_failure(user.filter(|_| matches), began).await)
+    }
+
+    /// A digest can be checked only against a password that is not hashed.
+    pub async fn by_digest<'a>(
+        &self,
+        authentication: &'a Authentication,
+        name: &str,
+        given: PasswordDigest<'_>,
+    ) -> Option<&'a Arc<User>> {
+        let knows_password = |user: &&Arc<User>| {
+            let Some(Password::Plain(password)) = &user.password else { return false };
+            let input = [given.nonce, given.created.as_bytes(), password.as_bytes()].concat();
+            digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, &input).as_ref().ct_eq(given.digest).into()
+        };
+        delay_failure(authentication.users.get(name).filter(knows_password), Instant::now()).await
     }
 
     pub async fn by_token<'a>(

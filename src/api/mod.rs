@@ -5,6 +5,7 @@ pub mod commands;
 pub mod credentials;
 pub mod gateway;
 mod host;
+pub mod openapi;
 pub mod operations;
 pub mod order_json;
 pub mod rejection;

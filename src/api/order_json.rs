@@ -13,6 +13,7 @@ use crate::model::history::OrderDetail;
 use crate::model::order::{Order, Status};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
+use crate::model::service::contract::Side;
 use crate::model::task::{Failure, Task};
 
 #[derive(Serialize)]
@@ -32,15 +33,19 @@ pub struct OrderJson<'a> {
     ended: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a Failure>,
-    #[serde(serialize_with = "as_object")]
-    params: &'a Params,
+    params: ParamsJson<'a>,
     #[serde(flatten)]
     details: Option<Details<'a>>,
 }
 
+struct ParamsJson<'a> {
+    params: &'a Params,
+    types: Option<&'a Side>,
+}
+
 #[derive(Serialize)]
 struct Details<'a> {
-    payload: Option<PayloadJson<'a>>,
+    payload: Option<ValueOrText<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     payload_type: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +55,7 @@ struct Details<'a> {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum PayloadJson<'a> {
+enum ValueOrText<'a> {
     Value(&'a RawValue),
     Text(Cow<'a, str>),
 }
@@ -83,9 +88,15 @@ impl<'a> OrderJson<'a> {
             started: order.progress.started,
             ended: order.progress.ended,
             error: order.progress.error.as_ref(),
-            params: &order.params,
+            params: ParamsJson { params: &order.params, types: None },
             details: None,
         }
+    }
+
+    /// Parameters that are declared as numbers or booleans are not strings.
+    pub fn typed_by(mut self, output: Option<&'a Side>) -> Self {
+        self.params.types = output;
+        self
     }
 
     pub fn full(detail: &'a OrderDetail) -> Self {
@@ -116,14 +127,21 @@ impl<'a> StepJson<'a> {
 }
 
 /// JSON is a value and other text a string. Any other bytes are base64, and then the encoding is named.
-fn payload_json(payload: &Payload) -> (PayloadJson<'_>, Option<&'static str>) {
+fn payload_json(payload: &Payload) -> (ValueOrText<'_>, Option<&'static str>) {
     let Ok(text) = str::from_utf8(&payload.bytes) else {
-        return (PayloadJson::Text(STANDARD.encode(&payload.bytes).into()), Some("base64"));
+        return (ValueOrText::Text(STANDARD.encode(&payload.bytes).into()), Some("base64"));
     };
     let value = payload.is_json().then(|| serde_json::from_str(text).ok()).flatten();
-    (value.map_or(PayloadJson::Text(text.into()), PayloadJson::Value), None)
+    (value.map_or(ValueOrText::Text(text.into()), ValueOrText::Value), None)
 }
 
-fn as_object<S: Serializer>(params: &Params, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(params.iter().map(|param| (&param.name, param.shown())))
+impl Serialize for ParamsJson<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.params.iter().map(|param| {
+            let field = self.types.and_then(|types| types.field(&param.name));
+            let literal = field.filter(|field| !field.kind.is_json_string());
+            let literal = literal.and_then(|_| serde_json::from_str(param.shown()).ok());
+            (&param.name, literal.map_or(ValueOrText::Text(param.shown().into()), ValueOrText::Value))
+        }))
+    }
 }

@@ -53,7 +53,8 @@ struct Host {
 fn read_networks(element: &Element, ignore_unknown: bool) -> Vec<Host> {
     let Some(host) = element.required("host").map(str::trim) else { return Vec::new() };
     if host.contains('/') {
-        let network = element.parsed("host", |text| text.parse().or(Err("use a network such as `10.1.0.0/16`")));
+        let network =
+            element.parsed("host", |text| text.parse().or(Err("use a network such as `10.1.0.0/16`")));
         return network.into_iter().map(|network| Host { network, exact: true }).collect();
     }
     let addresses = resolve(host).unwrap_or_else(|_| {
@@ -135,10 +136,11 @@ fn parse_schemes(text: &str) -> Result<Vec<Scheme>, &'static str> {
     let schemes = words.map(|word| match word.to_ascii_lowercase().as_str() {
         "basic" => Some(Scheme::Basic),
         "bearer" => Some(Scheme::Bearer),
+        "wsse" => Some(Scheme::UsernameToken),
         _ => None,
     });
     let schemes: Option<Vec<Scheme>> = schemes.collect();
-    schemes.filter(|schemes| !schemes.is_empty()).ok_or("use `basic`, `bearer`, both, or `none`")
+    schemes.filter(|schemes| !schemes.is_empty()).ok_or("use any of `basic`, `bearer` and `wsse`, or `none`")
 }
 
 /// Never none: an empty list of users lets nobody in.
@@ -163,7 +165,9 @@ fn read_user(element: &Element) -> Option<User> {
         let remedy = "add `password_hash`, which `jobgate hash-password` makes, or `token_env`";
         element.error(Code::Syntax, format!("the user has no password and no token; {remedy}"));
     }
-    if token.as_ref().is_some_and(|token| token.trim().is_empty()) || password == Some(Password::Plain(String::new())) {
+    if token.as_ref().is_some_and(|token| token.trim().is_empty())
+        || password == Some(Password::Plain(String::new()))
+    {
         element.error(Code::BadValue, "the user's password or token is empty; set it");
     }
     let token_digest = token.map(|token| sha256(token.trim().as_bytes()));

@@ -112,6 +112,8 @@ pub struct Authentication {
 pub enum Scheme {
     Basic,
     Bearer,
+    /// Of WS-Security, in the SOAP header of a call to a service.
+    UsernameToken,
 }
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ use http::{HeaderMap, StatusCode};
 use super::browser;
 use super::origin::Origin;
 use super::route::Route;
+use crate::api::credentials::challenge_of;
 use crate::api::gateway::Gateway;
 use crate::api::rejection::Rejection;
 use crate::model::access::{Access, Authentication, Level, Scheme, User};
@@ -45,6 +46,9 @@ pub async fn admit(
 
     let own = route.service().and_then(|service| service.authentication.as_ref());
     let (ceiling, user) = match own.or(access.authentication.as_ref()).filter(|own| !own.schemes.is_empty()) {
+        Some(authentication) if authorization.is_none() && is_left_to_service(authentication, route) => {
+            (Level::All, None)
+        }
         Some(authentication) => {
             let header = authorization.as_ref().map(|header| header.as_bytes());
             let user =
@@ -55,6 +59,11 @@ pub async fn admit(
     };
     authorize(route, [of_address, ceiling], origin)?;
     Ok(Caller { level: of_address.min(ceiling), user })
+}
+
+/// A UsernameToken is in the body, so the service itself turns away a call that has no user by then.
+fn is_left_to_service(authentication: &Authentication, route: Route<'_>) -> bool {
+    matches!(route, Route::Service(_)) && authentication.schemes.contains(&Scheme::UsernameToken)
 }
 
 /// Loopback's rights are for this machine's own programs, not for whoever reaches a proxy that runs here.
@@ -77,6 +86,7 @@ fn authorize(route: Route, levels: [Level; 2], origin: &Origin) -> Result<(), Re
         (Some(service), _) => level.reaches_bound_service(service.is_synchronous()),
         // It may be a call to a service that is not there, which only its body can tell.
         (None, Route::Commands) => *level >= Level::Services,
+        (None, Route::OpenApi) => *level >= Level::Services,
         (None, _) => *level >= Level::Info,
     };
     match levels.into_iter().find(|level| !allows(level)) {
@@ -101,9 +111,16 @@ async fn authenticate<'a>(
     client: IpAddr,
 ) -> Result<&'a Arc<User>, Rejection> {
     let (word, given) = split_at_first(header, b' ').unwrap_or_default();
-    let named = |scheme: &&Scheme| word.eq_ignore_ascii_case(name_and_challenge(**scheme).0.as_bytes());
+    let named = |scheme: &&Scheme| {
+        challenge_of(**scheme)
+            .split(' ')
+            .next()
+            .is_some_and(|name| word.eq_ignore_ascii_case(name.as_bytes()))
+    };
     let user = match authentication.schemes.iter().find(named) {
-        None => return Err(challenge(authentication, "this address needs credentials")),
+        None | Some(Scheme::UsernameToken) => {
+            return Err(challenge(authentication, "this address needs credentials"));
+        }
         Some(Scheme::Bearer) => gateway.credentials.by_token(authentication, given.trim_ascii()).await,
         Some(Scheme::Basic) => {
             let decoded = BASE64_STANDARD.decode(given.trim_ascii()).unwrap_or_default();
@@ -121,15 +138,8 @@ fn split_at_first(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     memchr::memchr(separator, bytes).map(|at| (&bytes[..at], &bytes[at + 1..]))
 }
 
-fn name_and_challenge(scheme: Scheme) -> (&'static str, &'static str) {
-    match scheme {
-        Scheme::Basic => ("Basic", r#"Basic realm="Scheduler", charset="UTF-8""#),
-        Scheme::Bearer => ("Bearer", r#"Bearer realm="Scheduler""#),
-    }
-}
-
 fn challenge(authentication: &Authentication, message: &'static str) -> Rejection {
-    let challenges = authentication.schemes.iter().map(|scheme| name_and_challenge(*scheme).1);
+    let challenges = authentication.schemes.iter().map(|scheme| challenge_of(*scheme));
     let rejection = Rejection::new(StatusCode::UNAUTHORIZED, message);
     challenges.fold(rejection, |rejection, challenge| rejection.with_header(WWW_AUTHENTICATE, challenge))
 }

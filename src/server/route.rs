@@ -18,6 +18,7 @@ pub enum Route<'a> {
     Health,
     Ready,
     Metrics,
+    OpenApi,
     /// As in JobScheduler, any other path takes XML commands.
     Commands,
 }
@@ -30,7 +31,8 @@ impl<'a> Route<'a> {
         }
         let order = path.match_indices("/orders/").take(MOST_SEPARATORS).find_map(|(at, separator)| {
             // A `url_path` may end in a slash, as `/` does.
-            let service = [&path[..at], &path[..=at]].into_iter().find_map(|path| definitions.services.get(path))?;
+            let service =
+                [&path[..at], &path[..=at]].into_iter().find_map(|path| definitions.services.get(path))?;
             Some(Self::Order(service, &path[at + separator.len()..]))
         });
         let directory = || {
@@ -41,6 +43,7 @@ impl<'a> Route<'a> {
             "/health" => Self::Health,
             "/ready" => Self::Ready,
             "/metrics" => Self::Metrics,
+            "/openapi.json" => Self::OpenApi,
             _ => Self::Commands,
         })
     }
@@ -59,6 +62,7 @@ impl<'a> Route<'a> {
             Self::Directory(_) => "files",
             Self::Health | Self::Ready => "health",
             Self::Metrics => "metrics",
+            Self::OpenApi => "openapi",
             Self::Commands => "commands",
         }
     }

@@ -22,7 +22,7 @@ use super::{Server, access, files, health, refuse};
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::api::{commands, services};
+use crate::api::{commands, openapi, services};
 use crate::model::settings::Settings;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -117,6 +117,7 @@ async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
         Route::Health => health::alive(),
         Route::Ready => health::ready(gateway),
         Route::Metrics => Box::pin(server.metrics.scrape(server)).await,
+        Route::OpenApi => openapi::answer(&call, &gateway.engine.definitions()),
         Route::Commands => match refuse::unless_command(gateway, &call) {
             Some(reply) => reply,
             None => Box::pin(commands::handle(gateway, call)).await,

@@ -25,7 +25,7 @@ const REFERENCE_BYTES: usize = 16 << 10;
 pub(super) struct Addressing {
     is_standard: bool,
     pub message_id: Option<String>,
-    action: Option<String>,
+    pub action: Option<String>,
     pub reply_to: Destination,
     fault_to: Destination,
 }

@@ -42,7 +42,7 @@ impl BodyKind {
 /// A body that the service does not read, for its chain. An empty one is no payload.
 pub(super) fn as_payload(exchange: &Exchange<'_>) -> Result<Option<Payload>, Rejection> {
     let call = exchange.call;
-    if !exchange.service.is_synchronous() {
+    if !exchange.service.is_synchronous() || exchange.service.fixed_contract().is_some() {
         let takes = if exchange.service.takes_json() { "XML, JSON or a form" } else { "only XML" };
         let text = format!("the body is not XML, and this service takes {takes}");
         return Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, text));

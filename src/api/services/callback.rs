@@ -3,18 +3,19 @@
 use ring::digest::{SHA256, digest};
 use uuid::{Builder, Uuid};
 
+use super::described::Described;
 use super::envelope::Soap;
 use super::fault::Fault;
 use super::outcome::Outcome;
 use super::recipient::{self, Message, Recipient};
 use super::response::Responder;
+use super::shown::Shown;
 use super::stages::Stages;
 use crate::api::commands::Answer;
 use crate::api::gateway::Gateway;
 use crate::jobs::step::Outgoing;
 use crate::model::command::OrderRef;
 use crate::model::definitions::Definitions;
-use crate::model::history::OrderDetail;
 use crate::model::order::Order;
 use crate::model::service::Service;
 use crate::model::task::Failure;
@@ -30,8 +31,8 @@ pub async fn callback(gateway: &Gateway, history_id: i64) -> Result<Outgoing, Fa
     let recipient: Recipient = serde_json::from_str(recipient).map_err(failure)?;
     let recipient = Recipient { callback: Some(message_id(&detail.order)), ..recipient };
 
-    let message =
-        result(&detail, service, &recipient, &definitions).map_err(|fault| failure(fault.rejection()))?;
+    let message = result(&Shown::new(detail, service), service, &recipient, &definitions)
+        .map_err(|fault| failure(fault.rejection()))?;
     let addressing = &recipient.addressing;
     let endpoint =
         addressing.callback(message.is_fault).ok_or_else(|| failure("The order has no reply address"))?;
@@ -47,13 +48,16 @@ pub async fn callback(gateway: &Gateway, history_id: i64) -> Result<Outgoing, Fa
 
 /// What a caller who had waited would have got.
 fn result(
-    detail: &OrderDetail,
+    shown: &Shown<'_>,
     service: &Service,
     recipient: &Recipient,
     definitions: &Definitions,
 ) -> Result<Message, Fault> {
     let status = http::StatusCode::OK;
-    match Outcome::of(detail, definitions) {
+    let detail = &shown.detail;
+    let described = recipient.operation.as_deref().and_then(|name| Described::named(service, name));
+    match shown.outcome(definitions).into_described(described, detail) {
+        Outcome::Described(_, body) => Ok(recipient.message(status, &body)),
         Outcome::Responded(response) => {
             let addressed = recipient.addressed_response(response, &definitions.settings.limits.xml());
             let content_type =

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addressing::Addressing;
 use super::fault::{Code, Fault};
-use crate::document::xml::{Document, Limits, Node, Writer};
+use crate::document::xml::{Node, Writer};
 use crate::model::media;
 use crate::model::service::Service;
 
@@ -79,14 +79,6 @@ impl Soap {
     /// Leaves `writer` inside the envelope, whose prefix is `soapenv`.
     pub fn open_envelope(self, writer: &mut Writer) {
         writer.open("soapenv:Envelope").attribute("xmlns:soapenv", self.namespace());
-    }
-
-    /// An envelope whose Body holds this element.
-    pub fn enclose(self, element: Node<'_>, limits: &Limits) -> Option<Document> {
-        let mut writer = Writer::new();
-        self.open_envelope(&mut writer);
-        writer.open("soapenv:Body").node(element);
-        Document::parse_str(&writer.finish(), &Limits { depth: limits.depth + 2, ..*limits }).ok()
     }
 
     /// A header block is for us unless it names some other party.

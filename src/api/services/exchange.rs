@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use super::attachments::Attachments;
 use super::stages::Stages;
 use crate::api::call::Call;
 use crate::api::gateway::Gateway;
+use crate::engine::{self, Added, Wait};
+use crate::model::command::{NewOrder, OrderRef};
 use crate::model::definitions::Definitions;
+use crate::model::history::OrderDetail;
 use crate::model::service::Service;
 
 pub(super) struct Exchange<'a> {
@@ -13,12 +17,36 @@ pub(super) struct Exchange<'a> {
     pub service: &'a Service,
     pub call: &'a Call,
     pub definitions: Arc<Definitions>,
-    pub stages: Stages,
+    pub stages: &'a Stages,
+    pub attachments: Attachments,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(gateway: &'a Gateway, service: &'a Service, call: &'a Call) -> Self {
-        let definitions = gateway.engine.definitions();
-        Self { gateway, service, call, definitions, stages: Stages::new(service.debug) }
+    pub fn new(
+        gateway: &'a Gateway,
+        service: &'a Service,
+        call: &'a Call,
+        stages: &'a Stages,
+        definitions: Arc<Definitions>,
+    ) -> Self {
+        Self { gateway, service, call, definitions, stages, attachments: Attachments::default() }
+    }
+
+    /// Adds the order, with the call's attachments.
+    pub async fn add(&self, order: NewOrder) -> Result<Added, engine::Error> {
+        match self.attachments.is_empty() {
+            true => self.gateway.engine.add(order).await,
+            false => Box::pin(self.attachments.add_with(&self.gateway.engine, order)).await,
+        }
+    }
+
+    /// As [`Self::add`], and waits.
+    pub async fn add_and_wait(&self, order: NewOrder, wait: Wait) -> Result<OrderDetail, engine::Error> {
+        if self.attachments.is_empty() {
+            return self.gateway.engine.call(order, wait).await;
+        }
+        let wait = Wait { cancel_unbegun: wait.cancel_unbegun && order.key.is_none(), ..wait };
+        let added = Box::pin(self.add(order)).await?;
+        Box::pin(self.gateway.engine.wait(OrderRef::History(added.order.history_id), wait)).await
     }
 }

@@ -6,24 +6,31 @@ use http::StatusCode;
 
 use super::SOS;
 use super::envelope::Soap;
+use super::security::WSSE;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::document::xml::{self, Writer};
 use crate::engine;
+use crate::model::service::contract::Violation;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Code {
     Sender,
     Receiver,
+    /// The sender's, with a code of WS-Security.
+    Security(&'static str),
     VersionMismatch,
-    MustUnderstand { namespace: String, name: String },
+    MustUnderstand {
+        namespace: String,
+        name: String,
+    },
 }
 
 impl Code {
     fn name(&self, soap: Soap) -> &'static str {
         match (self, soap) {
-            (Self::Sender, Soap::V11) => "Client",
-            (Self::Sender, Soap::V12) => "Sender",
+            (Self::Sender | Self::Security(_), Soap::V11) => "Client",
+            (Self::Sender | Self::Security(_), Soap::V12) => "Sender",
             (Self::Receiver, Soap::V11) => "Server",
             (Self::Receiver, Soap::V12) => "Receiver",
             (Self::VersionMismatch, _) => "VersionMismatch",
@@ -45,6 +52,8 @@ struct Details {
     /// The status holds for SOAP too, since it tells more than the binding's would.
     keeps_status: bool,
     order_id: Option<String>,
+    /// An element, as XML.
+    detail: Option<String>,
 }
 
 impl Fault {
@@ -52,7 +61,14 @@ impl Fault {
         let status =
             if code == Code::Receiver { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST };
         let rejection = Rejection::new(status, text);
-        Self(Box::new(Details { code, subcode: None, rejection, keeps_status: false, order_id: None }))
+        Self(Box::new(Details {
+            code,
+            subcode: None,
+            rejection,
+            keeps_status: false,
+            order_id: None,
+            detail: None,
+        }))
     }
 
     pub fn sender(text: impl Into<Cow<'static, str>>) -> Self {
@@ -72,6 +88,12 @@ impl Fault {
     pub fn of_content(rejection: Rejection) -> Self {
         let mut fault = Self::from(rejection);
         fault.0.keeps_status = fault.0.code == Code::Receiver;
+        fault
+    }
+
+    pub fn of_security(rejection: Rejection, code: &'static str) -> Self {
+        let mut fault = Self::from(rejection);
+        fault.0.code = Code::Security(code);
         fault
     }
 
@@ -96,6 +118,11 @@ impl Fault {
 
     pub fn about(mut self, order_id: &str) -> Self {
         self.0.order_id = Some(order_id.to_owned());
+        self
+    }
+
+    pub fn with_detail(mut self, element: Option<&str>) -> Self {
+        self.0.detail = element.map(str::to_owned);
         self
     }
 
@@ -131,6 +158,9 @@ impl Fault {
         let mut writer = Writer::with_declaration();
         soap.open_envelope(&mut writer);
         writer.attribute("xmlns:sos", SOS);
+        if matches!(self.0.code, Code::Security(_)) {
+            writer.attribute("xmlns:wsse", WSSE);
+        }
         let mut header = Writer::new();
         self.write_blocks(&mut header, soap);
         let header = header.finish() + blocks;
@@ -143,16 +173,20 @@ impl Fault {
             Soap::V12 => self.write_12(&mut writer),
         }
         if let Some(id) = &self.0.order_id {
-            writer
-                .open(if soap == Soap::V11 { "detail" } else { "soapenv:Detail" })
-                .element("sos:orderId", id);
+            writer.open(if soap == Soap::V11 { "detail" } else { "soapenv:Detail" });
+            // Toolkits tell a declared fault by the first element.
+            writer.raw(self.0.detail.as_deref().unwrap_or_default()).element("sos:orderId", id);
         }
         writer.finish()
     }
 
     fn write_11(&self, writer: &mut Writer) {
         let subcode = self.subcode().map(|subcode| format!(".{subcode}")).unwrap_or_default();
-        writer.element("faultcode", &format!("soapenv:{}{subcode}", self.0.code.name(Soap::V11)));
+        let code = match &self.0.code {
+            Code::Security(code) => format!("wsse:{code}"),
+            code => format!("soapenv:{}{subcode}", code.name(Soap::V11)),
+        };
+        writer.element("faultcode", &code);
         writer.element("faultstring", &self.0.rejection.message);
     }
 
@@ -160,8 +194,12 @@ impl Fault {
         writer
             .open("soapenv:Code")
             .element("soapenv:Value", &format!("soapenv:{}", self.0.code.name(Soap::V12)));
-        if let Some(subcode) = self.subcode() {
-            writer.open("soapenv:Subcode").element("soapenv:Value", &format!("sos:{subcode}")).close();
+        let subcode = match self.0.code {
+            Code::Security(code) => Some(format!("wsse:{code}")),
+            _ => self.subcode().map(|subcode| format!("sos:{subcode}")),
+        };
+        if let Some(subcode) = subcode {
+            writer.open("soapenv:Subcode").element("soapenv:Value", &subcode).close();
         }
         writer.close().open("soapenv:Reason").open("soapenv:Text").attribute("xml:lang", "en");
         writer.text(&self.0.rejection.message).close().close();
@@ -200,7 +238,20 @@ pub(super) fn binding_status(soap: Soap, blames_sender: bool) -> StatusCode {
 impl From<Rejection> for Fault {
     fn from(rejection: Rejection) -> Self {
         let code = if rejection.status.is_client_error() { Code::Sender } else { Code::Receiver };
-        Self(Box::new(Details { code, subcode: None, rejection, keeps_status: true, order_id: None }))
+        Self(Box::new(Details {
+            code,
+            subcode: None,
+            rejection,
+            keeps_status: true,
+            order_id: None,
+            detail: None,
+        }))
+    }
+}
+
+impl From<Violation> for Fault {
+    fn from(violation: Violation) -> Self {
+        Self::sender(violation.to_string())
     }
 }
 

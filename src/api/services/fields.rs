@@ -42,7 +42,7 @@ impl Fields {
         }
     }
 
-    fn set(&mut self, name: String, value: String, limits: &Limits) -> Result<(), Rejection> {
+    pub fn set(&mut self, name: String, value: String, limits: &Limits) -> Result<(), Rejection> {
         if name.contains('\0') || value.contains('\0') {
             let name = name.escape_debug();
             return Err(Rejection::bad_request(format!("the parameter `{name}` holds a NUL character")));

@@ -12,8 +12,9 @@ use super::fault::Fault;
 use super::fields::{Fields, Format};
 use super::outcome::{Outcome, job_reply};
 use super::scope::Terms;
+use super::shown::Shown;
+use super::typed_json;
 use crate::api::call::Call;
-use crate::api::order_json::OrderJson;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::engine::{Until, Wait};
@@ -60,8 +61,11 @@ pub(super) async fn answer(exchange: &Exchange<'_>, format: Format) -> Reply {
 
 async fn run(exchange: &Exchange<'_>, format: Format) -> Result<Reply, Fault> {
     let call = exchange.call;
-    let Fields { params, payload } =
-        Fields::read(call, format, &exchange.definitions.settings.limits).await?;
+    let limits = &exchange.definitions.settings.limits;
+    let Fields { params, payload } = match &exchange.service.contract.input {
+        Some(input) => typed_json::read(call, format, input, limits).await?,
+        None => Fields::read(call, format, limits).await?,
+    };
     let key = exchange.key(None, || match format {
         // Its boundary differs each time that a client sends it.
         Format::Multipart => {
@@ -70,7 +74,7 @@ async fn run(exchange: &Exchange<'_>, format: Format) -> Result<Reply, Fault> {
         Format::Json | Format::Form => call.body.clone(),
     })?;
     let mut order = NewOrder { params, contents: Contents::with_payload(payload), ..exchange.new_order() };
-    exchange.admit(&mut order, &Terms { key, callback: None })?;
+    exchange.admit(&mut order, &Terms { key, is_payload_checked: true, ..Terms::default() })?;
 
     let detail = match Preference::of(call) {
         Some(Preference::Wait(time)) => exchange.gateway.engine.call(order, patient(exchange, time)).await?,
@@ -80,7 +84,7 @@ async fn run(exchange: &Exchange<'_>, format: Format) -> Result<Reply, Fault> {
         None if exchange.service.is_synchronous() => exchange.call_and_wait(order).await?,
         None => return accept(exchange, order).await,
     };
-    Ok(result(exchange, &detail))
+    Ok(result(exchange, detail))
 }
 
 fn multipart_content(params: &Params, file: Option<&[u8]>) -> Vec<u8> {
@@ -94,41 +98,45 @@ fn patient(exchange: &Exchange<'_>, time: Duration) -> Wait {
 
 async fn accept(exchange: &Exchange<'_>, order: NewOrder) -> Result<Reply, Fault> {
     let engine = &exchange.gateway.engine;
-    let contents = Contents::with_payload(order.contents.payload.clone());
+    let mut contents = Contents::with_payload(order.contents.payload.clone());
+    contents.mask(&order.params.secrets().collect());
     let added = engine.add(order).await?;
     if added.repeated {
-        return Ok(result(exchange, &engine.order(OrderRef::History(added.order.history_id)).await?));
+        return Ok(result(exchange, engine.order(OrderRef::History(added.order.history_id)).await?));
     }
-    Ok(located(
-        exchange,
-        StatusCode::ACCEPTED,
-        &OrderDetail { order: added.order, contents, steps: Vec::new() },
-    ))
+    let detail = OrderDetail { order: added.order, contents, steps: Vec::new() };
+    Ok(located(exchange, StatusCode::ACCEPTED, &Shown::new(detail, exchange.service)))
 }
 
-fn result(exchange: &Exchange<'_>, detail: &OrderDetail) -> Reply {
-    match Outcome::of(detail, &exchange.definitions) {
+fn result(exchange: &Exchange<'_>, detail: OrderDetail) -> Reply {
+    let shown = Shown::new(detail, exchange.service);
+    match shown.outcome(&exchange.definitions) {
         Outcome::Responded(response) => job_reply(response),
-        Outcome::Succeeded(status) => located(exchange, status, detail),
-        Outcome::Failed(fault) => problem(exchange, &fault, Some(detail)),
-        Outcome::UnderWay => located(exchange, StatusCode::ACCEPTED, detail),
+        Outcome::Succeeded(status) | Outcome::Described(status, _) => located(exchange, status, &shown),
+        Outcome::Failed(fault) => problem(exchange, &fault, Some(&shown)),
+        Outcome::UnderWay => located(exchange, StatusCode::ACCEPTED, &shown),
     }
 }
 
-fn located(exchange: &Exchange<'_>, status: StatusCode, detail: &OrderDetail) -> Reply {
-    Reply::json(status, &OrderJson::full(detail)).with_header(LOCATION, location(exchange, &detail.order.id))
+fn located(exchange: &Exchange<'_>, status: StatusCode, shown: &Shown<'_>) -> Reply {
+    Reply::json(status, &shown.json()).with_header(LOCATION, location(exchange, &shown.detail.order.id))
+}
+
+/// A service's `url_path` as it stands in a URL.
+pub fn escaped_path(url_path: &str) -> String {
+    utf8_percent_encode(url_path, ESCAPED_IN_PATH).to_string()
 }
 
 /// A path, so that it holds whatever name the caller knows the gateway by.
-fn location(exchange: &Exchange<'_>, id: &str) -> String {
+pub(super) fn location(exchange: &Exchange<'_>, id: &str) -> String {
     let after_scheme = exchange.call.base_url.split_once("://").map_or("", |(_, rest)| rest);
     let prefix = after_scheme.find('/').map_or("", |start| &after_scheme[start..]);
-    let service = utf8_percent_encode(exchange.service.url_path.trim_end_matches('/'), ESCAPED_IN_PATH);
+    let service = escaped_path(exchange.service.url_path.trim_end_matches('/'));
     format!("{prefix}{service}/orders/{}", utf8_percent_encode(id, ESCAPED_IN_ID))
 }
 
 /// As RFC 9457 has it, with the order if there is one.
-fn problem(exchange: &Exchange<'_>, fault: &Fault, detail: Option<&OrderDetail>) -> Reply {
+fn problem(exchange: &Exchange<'_>, fault: &Fault, shown: Option<&Shown<'_>>) -> Reply {
     let rejection = fault.rejection();
     let Some(id) = fault.order_id() else { return rejection.to_problem(exchange.call.id) };
     let mut problem = rejection.problem(exchange.call.id);
@@ -136,8 +144,8 @@ fn problem(exchange: &Exchange<'_>, fault: &Fault, detail: Option<&OrderDetail>)
     if let Some(code) = fault.subcode() {
         problem["code"] = code.into();
     }
-    if let Some(detail) = detail {
-        problem["order"] = json!(OrderJson::full(detail));
+    if let Some(shown) = shown {
+        problem["order"] = json!(shown.json());
     }
     let reply = Reply::json(rejection.status, &problem).with_header(CONTENT_TYPE, "application/problem+json");
     rejection.finish(reply.with_header(LOCATION, location(exchange, id)))
@@ -163,5 +171,5 @@ pub(super) async fn answer_order(exchange: &Exchange<'_>, id: &str) -> Result<Re
     };
     let is_pending = exchange.call.method == Method::DELETE && !detail.order.has_ended();
     let status = if is_pending { StatusCode::ACCEPTED } else { StatusCode::OK };
-    Ok(Reply::json(status, &OrderJson::full(&detail)))
+    Ok(Reply::json(status, &Shown::new(detail, exchange.service).json()))
 }

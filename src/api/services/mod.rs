@@ -2,23 +2,35 @@
 //!
 //! ```text
 //! XML ──── envelope, headers ─ request stylesheet ─ scope ─ engine ─ response stylesheet ─ reply
+//!                          └ typed or fixed operation ─ scope ─ engine ─ its own answer ─ reply
 //! JSON, forms ───────────────────────────────────── scope ─ engine ─ order as JSON ─────── reply
 //! ```
 
 mod addressing;
+mod attachments;
 mod body;
 mod callback;
+mod describe;
+mod described;
 mod envelope;
 mod exchange;
 mod fault;
 mod fields;
+mod fixed;
+mod intake;
 mod json_call;
 mod outcome;
+mod plan;
 mod recipient;
+mod related;
 mod request;
 mod response;
 mod scope;
+mod security;
+mod shown;
 mod stages;
+mod typed;
+mod typed_json;
 mod xml_call;
 
 use std::sync::Arc;
@@ -30,6 +42,11 @@ pub use self::callback::callback;
 use self::envelope::Soap;
 use self::exchange::Exchange;
 use self::fault::Fault;
+use self::intake::Intake;
+pub(super) use self::json_call::escaped_path;
+use self::security::Guard;
+pub use self::stages::Stage;
+use self::stages::Stages;
 use super::call::Call;
 use super::gateway::Gateway;
 use super::rejection::Rejection;
@@ -37,27 +54,51 @@ use super::reply::Reply;
 use crate::model::service::Service;
 
 /// The namespace of the stock operations and their answers.
-const SOS: &str = "http://www.sos-berlin.com/scheduler";
+pub(super) const SOS: &str = "http://www.sos-berlin.com/scheduler";
 
 /// Answers a request for a service's `url_path`.
 pub async fn answer(gateway: &Gateway, service: &Arc<Service>, call: Call) -> Reply {
+    run(gateway, service, call, &Stages::new(service.debug)).await
+}
+
+/// Answers as [`answer`] does, and also gives the documents that the call passed through.
+pub async fn trace(gateway: &Gateway, service: &Arc<Service>, call: Call) -> (Reply, Vec<(Stage, String)>) {
+    let stages = Stages::new(true);
+    (run(gateway, service, call, &stages).await, stages.documents())
+}
+
+async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stages) -> Reply {
+    let definitions = gateway.engine.definitions();
     // Crawlers and browsers send GET unasked, and it must not make an order.
     if call.method != Method::POST && call.method != Method::PUT {
-        return Rejection::wrong_method("POST, PUT").to_problem(call.id);
+        let reads = call.method == Method::GET || call.method == Method::HEAD;
+        let description = reads.then(|| describe::answer(service, &call, &definitions)).flatten();
+        return description.unwrap_or_else(|| Rejection::wrong_method("POST, PUT").to_problem(call.id));
     }
-    let exchange = Exchange::new(gateway, service, &call);
-    let reply = match BodyKind::of(&call) {
-        BodyKind::Xml => xml_call::answer(&exchange).await,
-        BodyKind::Fields(format) if service.takes_json() => json_call::answer(&exchange, format).await,
-        BodyKind::Fields(_) | BodyKind::Other => xml_call::answer_bytes(&exchange).await,
+    let guard = Guard::new(gateway, service, &definitions.settings.access);
+    let intake = Intake::of(&mut call, &guard, &definitions.settings.limits).await;
+    let mut exchange = Exchange::new(gateway, service, &call, stages, definitions);
+    let reply = match intake {
+        Err(fault) => intake::refuse(&fault, &call),
+        Ok(Intake { document: Some(document), attachments, .. }) => {
+            exchange.attachments = attachments;
+            xml_call::answer(&exchange, document).await
+        }
+        Ok(Intake { kind: BodyKind::Fields(format), .. }) if service.takes_json() => {
+            json_call::answer(&exchange, format).await
+        }
+        Ok(_) => xml_call::answer_bytes(&exchange).await,
     };
-    exchange.stages.save(&exchange).await;
+    if service.debug {
+        Box::pin(stages.save(&exchange)).await;
+    }
     reply
 }
 
 /// Answers a request for `URL_PATH/orders/ID`.
 pub async fn answer_order(gateway: &Gateway, service: &Arc<Service>, id: &str, call: Call) -> Reply {
-    let exchange = Exchange::new(gateway, service, &call);
+    let stages = Stages::new(false);
+    let exchange = Exchange::new(gateway, service, &call, &stages, gateway.engine.definitions());
     json_call::answer_order(&exchange, id).await.unwrap_or_else(|rejection| rejection.to_problem(call.id))
 }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use http::header::{CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderName, HeaderValue, StatusCode};
 
+use super::described::Described;
 use super::exchange::Exchange;
 use super::fault::Fault;
 use crate::api::rejection::Rejection;
@@ -21,6 +22,8 @@ pub(super) enum Outcome<'a> {
     Responded(&'a Response),
     /// With the status that its end node asks for.
     Succeeded(StatusCode),
+    /// The same, with the Body of a typed or fixed operation.
+    Described(StatusCode, String),
     Failed(Fault),
     UnderWay,
 }
@@ -45,6 +48,17 @@ impl<'a> Outcome<'a> {
             Status::Queued | Status::Running | Status::Suspended => Self::UnderWay,
         }
     }
+
+    /// In the form that the operation's contract gives it.
+    pub fn into_described(self, operation: Option<Described<'_>>, detail: &OrderDetail) -> Self {
+        match (self, operation) {
+            (Self::Succeeded(status), Some(operation)) => {
+                operation.response(detail).map_or_else(Self::Failed, |body| Self::Described(status, body))
+            }
+            (Self::Failed(fault), Some(operation)) => Self::Failed(operation.explain(fault, detail)),
+            (outcome, _) => outcome,
+        }
+    }
 }
 
 fn failure_text(order: &Order) -> String {
@@ -61,7 +75,7 @@ impl Exchange<'_> {
     pub async fn call_and_wait(&self, order: NewOrder) -> Result<OrderDetail, Fault> {
         let (started, timeout) = (Instant::now(), self.service.timeout);
         let wait = Wait { until: Until::Answered, timeout, cancel_unbegun: true };
-        let detail = self.gateway.engine.call(order, wait).await?;
+        let detail = self.add_and_wait(order, wait).await?;
         let order = &detail.order;
         let was_dropped = order.status() == Status::Cancelled && order.progress.started.is_none();
         if was_dropped && self.gateway.is_stopping() {

@@ -10,7 +10,7 @@ use super::addressing::Addressing;
 use super::envelope::{Envelope, Soap};
 use super::fault::{Fault, binding_status};
 use crate::api::reply::Reply;
-use crate::document::xml::{Document, Limits, Node};
+use crate::document::xml::{Document, Limits, Node, Writer};
 use crate::model::contents::Response;
 use crate::model::media;
 
@@ -21,6 +21,12 @@ pub(super) struct Recipient {
     /// The request's version, if it had an envelope.
     pub soap: Option<Soap>,
     pub addressing: Addressing,
+    /// The typed or fixed operation whose result it is owed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// It goes by a WSDL, and so cannot read an answer with no envelope.
+    #[serde(skip)]
+    pub needs_envelope: bool,
     /// Set while a callback is written: its message id.
     #[serde(skip)]
     pub callback: Option<Uuid>,
@@ -58,6 +64,20 @@ impl Recipient {
         fault.to_reply(self.soap, &self.blocks(true).unwrap_or_default())
     }
 
+    /// A message whose Body holds this XML. A caller who sent no envelope gets none.
+    pub fn message(&self, status: StatusCode, body: &str) -> Message {
+        let mut writer = Writer::with_declaration();
+        if let Some(soap) = self.soap {
+            soap.open_envelope(&mut writer);
+            if let Some(blocks) = self.blocks(false) {
+                writer.open("soapenv:Header").raw(&blocks).close();
+            }
+            writer.open("soapenv:Body");
+        }
+        let content_type = self.soap.unwrap_or(Soap::V11).content_type().to_owned();
+        Message { status, content_type, body: writer.raw(body).finish().into(), is_fault: false }
+    }
+
     /// The status of an envelope that a stylesheet or a job wrote.
     pub fn status_of(&self, envelope: Envelope<'_>) -> StatusCode {
         let Some(fault) = envelope.fault() else { return StatusCode::OK };
@@ -73,15 +93,16 @@ impl Recipient {
         Some(Message { status, content_type: envelope.soap.content_type().to_owned(), body, is_fault })
     }
 
-    /// A job's own answer with addressing headers, if it is XML that can carry them. A callback must say what it
-    /// answers, so there a bare element gets an envelope.
+    /// A job's own answer with addressing headers, if it is XML that can carry them. A bare element gets an
+    /// envelope if the recipient needs one, as a callback does to say what it answers.
     pub fn addressed_response(&self, response: &Response, limits: &Limits) -> Option<Message> {
-        let soap = self.soap.filter(|_| self.callback.is_some() || self.addressing.message_id.is_some())?;
+        let needs_envelope = self.needs_envelope || self.callback.is_some();
+        self.soap.filter(|_| needs_envelope || self.addressing.message_id.is_some())?;
         let status = StatusCode::from_u16(response.status).ok()?;
         let charset = content_type(response).and_then(media::charset);
-        let mut document = Document::parse(&response.body, charset, limits).ok()?;
-        if self.callback.is_some() && Soap::of(document.root()).is_none() {
-            document = soap.enclose(document.root(), limits)?;
+        let document = Document::parse(&response.body, charset, limits).ok()?;
+        if needs_envelope && Soap::of(document.root()).is_none() {
+            return Some(self.message(status, &document.root().to_xml()));
         }
         self.addressed(Envelope::read(document.root()).ok()??, status)
     }

@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use ring::digest::{SHA256, digest};
+use bytes::Bytes;
+use ring::digest::{Context, SHA256};
 
 use super::exchange::Exchange;
 use super::fault::Fault;
 use crate::api::rejection::Rejection;
 use crate::config::commands::{Instruction, Show};
 use crate::document::offload;
+use crate::model::access::sha256;
 use crate::model::command::{Command, NewOrder, OrderKey, OrderRef, Owner};
+use crate::model::contents::Request;
 use crate::model::order::{Caller, Target};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
+use crate::model::service::contract::Side;
 
 const LONGEST_KEY: usize = 1024;
 
@@ -21,6 +25,9 @@ const LONGEST_KEY: usize = 1024;
 pub(super) struct Terms {
     pub key: Option<OrderKey>,
     pub callback: Option<String>,
+    pub is_one_way: bool,
+    /// It was checked where it stood in the request.
+    pub is_payload_checked: bool,
 }
 
 impl Exchange<'_> {
@@ -40,11 +47,19 @@ impl Exchange<'_> {
             )));
         }
         let scoped = serde_json::json!([self.service.url_path, self.call.user, key]).to_string();
-        let digest = offload(self.call.body.len(), || hex::encode(digest(&SHA256, content().as_ref())));
+        let mut digest = Context::new(&SHA256);
+        offload(self.call.body.len(), || digest.update(content().as_ref()));
+        self.attachments.contents().for_each(|bytes| offload(bytes.len(), || digest.update(&sha256(bytes))));
+        let digest = hex::encode(digest.finish());
         Ok(Some(OrderKey { key: scoped, digest, outlives_order: false }))
     }
 
     pub fn confine_all(&self, instructions: &mut [Instruction], terms: &Terms) -> Result<(), Fault> {
+        if !self.attachments.is_empty()
+            && !matches!(instructions, [Instruction::Change(Command::AddOrder(_))])
+        {
+            return Err(Fault::sender("only a call that makes one order or task can have attachments"));
+        }
         for (position, instruction) in instructions.iter_mut().enumerate() {
             match instruction {
                 Instruction::Change(Command::AddOrder(order)) => {
@@ -67,7 +82,7 @@ impl Exchange<'_> {
             // Removing a permanent order deletes its file, whoever owns the run.
             Instruction::Change(Command::RemoveOrder(order)) if !self.is_permanent(order) => order,
             Instruction::Change(Command::ModifyOrder(order, change)) => {
-                self.check_names(&change.params)?;
+                self.accept(&mut change.params, false)?;
                 order
             }
             _ => return Err(self.out_of_reach()),
@@ -96,20 +111,27 @@ impl Exchange<'_> {
     pub fn admit(&self, order: &mut NewOrder, terms: &Terms) -> Result<(), Fault> {
         let (service, call) = (self.service, self.call);
         self.bind(&mut order.target)?;
-        self.check_names(&order.params)?;
+        self.accept(&mut order.params, true)?;
+        let input = service.contract.input.as_ref();
+        if let Some(input) = input.filter(|_| !terms.is_payload_checked) {
+            input.check_payload(order.contents.payload.as_ref())?;
+        }
+        let synchronous = service.is_synchronous() && !terms.is_one_way;
         order.replace_only_own = service.is_bound();
-        order.max_queued = service.max_queued;
+        order.max_queued = service.queue_limit(synchronous);
         order.key.clone_from(&terms.key);
         order.origin.from_service = true;
         order.origin.traceparent.clone_from(&call.traceparent);
         order.origin.caller = Some(Caller {
             service: service.url_path.clone(),
             user: call.user.clone(),
-            synchronous: service.is_synchronous(),
+            synchronous,
             callback: terms.callback.clone(),
         });
-        if service.is_synchronous() {
-            order.contents.request = Some(Arc::new(call.to_request()));
+        if synchronous {
+            // A body can spell a secret in more ways than masking could find.
+            let body = if input.is_some_and(Side::has_secrets) { Bytes::new() } else { call.body.clone() };
+            order.contents.request = Some(Arc::new(Request { body, ..call.to_request() }));
         }
         Ok(())
     }
@@ -124,7 +146,8 @@ impl Exchange<'_> {
 
     fn bind(&self, target: &mut Target) -> Result<(), Fault> {
         let is_unnamed = target.chain().is_some_and(|chain| chain.relative().is_empty());
-        match self.service.chain() {
+        let named = self.service.chains().find(|chain| target.chain() == Some(chain));
+        match named.or(self.service.chains().next()) {
             None if is_unnamed => {
                 Err(Fault::sender("this service is bound to no job chain; name one in `jobchain`"))
             }
@@ -141,12 +164,12 @@ impl Exchange<'_> {
         }
     }
 
-    fn check_names(&self, params: &Params) -> Result<(), Fault> {
-        self.service.check_names(params, &self.definitions).map_err(|name| Fault::sender(name.to_string()))
+    fn accept(&self, params: &mut Params, is_whole: bool) -> Result<(), Fault> {
+        self.service.accept(params, is_whole, &self.definitions).map_err(|bad| Fault::sender(bad.to_string()))
     }
 
     fn out_of_reach(&self) -> Fault {
-        let chain = self.service.chain().map_or("", ObjectPath::relative);
-        Fault::forbidden(format!("this service reaches only its own orders in the job chain `{chain}`"))
+        let chain = self.service.chain().map(|chain| format!(" in the job chain `{}`", chain.relative()));
+        Fault::forbidden(format!("this service reaches only its own orders{}", chain.unwrap_or_default()))
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use dashmap::DashMap;
+use memchr::memmem;
 use parking_lot::Mutex;
 use tokio::fs;
 use tokio::io::AsyncWriteExt;
@@ -15,7 +16,7 @@ use super::exchange::Exchange;
 static CALLS: LazyLock<DashMap<String, u64>> = LazyLock::new(DashMap::new);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
+pub enum Stage {
     /// What the request stylesheet gets.
     Request,
     /// What it makes of that.
@@ -49,14 +50,20 @@ impl Stages {
         }
     }
 
+    pub fn documents(&self) -> Vec<(Stage, String)> {
+        self.0.as_ref().map(|stages| stages.lock().clone()).unwrap_or_default()
+    }
+
     /// Leaves them in the log folder under JobScheduler's names. A failure here does not fail the call.
     pub async fn save(&self, exchange: &Exchange<'_>) {
-        let Some(stages) = self.0.as_ref().map(|stages| std::mem::take(&mut *stages.lock())) else { return };
+        let stages = self.documents();
         let name = &exchange.service.name;
         let number = *CALLS.entry(name.clone()).and_modify(|calls| *calls += 1).or_insert(1);
         let folder = exchange.gateway.engine.instance().data_folder.join("logs");
         let documents = stages.iter().map(|(stage, document)| (stage.file_name(), document.as_bytes()));
-        let mut files = vec![("raw_request.txt", &exchange.call.body[..])];
+        // A request that was refused early still has its credentials.
+        let raw = Some(&exchange.call.body[..]).filter(|body| memmem::find(body, b"UsernameToken").is_none());
+        let mut files = Vec::from_iter(raw.map(|body| ("raw_request.txt", body)));
         files.extend(documents);
         for (suffix, content) in files {
             let file = format!("web_service.{name}.{number}.{suffix}");

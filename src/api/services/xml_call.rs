@@ -1,129 +1,49 @@
-//! A call that is answered in XML, from stage to stage.
+//! A call that is answered in XML: runs its plan, and words the result.
 
 use http::StatusCode;
+use http::header::LOCATION;
 
-use super::addressing::Addressing;
-use super::body;
-use super::envelope::{Envelope, Soap};
+use super::described::Described;
 use super::exchange::Exchange;
 use super::fault::Fault;
+use super::json_call::location;
 use super::outcome::{Outcome, job_reply};
+use super::plan::Plan;
 use super::recipient::Recipient;
-use super::request::is_status_query;
-use super::response::{Responder, is_service_response};
-use super::scope::Terms;
+use super::response::Responder;
+use super::shown::Shown;
 use crate::api::commands::{self, Answer, Session};
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::config::commands::{Instruction, read_document};
-use crate::document::xml::{self, Document, ErrorKind};
+use crate::config::commands::{Instruction, Show};
+use crate::document::xml::Document;
 use crate::engine;
 use crate::model::access::Level;
 use crate::model::command::{Command, NewOrder, Refusal};
-use crate::model::contents::Payload;
-use crate::model::media;
 use crate::model::service::stylesheet::STOCK_RESPONSE;
 
-struct XmlCall<'a> {
-    exchange: &'a Exchange<'a>,
-    recipient: Recipient,
-    is_status_query: bool,
+pub(super) struct XmlCall<'a> {
+    pub exchange: &'a Exchange<'a>,
+    pub recipient: Recipient,
+    pub is_status_query: bool,
+    pub described: Option<Described<'a>>,
 }
 
-/// What the request comes to.
-enum Plan {
-    Run(Vec<Instruction>),
-    /// The commands were not valid, which the response stylesheet gets to say.
-    Report(commands::Error),
-    /// The request stylesheet has answered by itself.
-    Send(Reply),
-}
-
-pub(super) async fn answer(exchange: &Exchange<'_>) -> Reply {
-    let mut call = XmlCall { exchange, recipient: Recipient::default(), is_status_query: false };
-    let plan = call.read();
+pub(super) async fn answer(exchange: &Exchange<'_>, document: Document) -> Reply {
+    let mut call = XmlCall::new(exchange);
+    let plan = call.plan(document);
     call.finish(plan).await
 }
 
-/// For a body that is neither XML nor taken apart: it is the payload of a synchronous order.
+/// For a body that is neither XML nor taken apart.
 pub(super) async fn answer_bytes(exchange: &Exchange<'_>) -> Reply {
-    let call = XmlCall { exchange, recipient: Recipient::default(), is_status_query: false };
-    let plan = body::as_payload(exchange).map_err(Fault::from).and_then(|payload| {
-        let terms = Terms { key: exchange.key(None, || &exchange.call.body)?, callback: None };
-        call.with_payload(payload, &terms)
-    });
-    call.finish(plan).await
+    let call = XmlCall::new(exchange);
+    call.finish(call.plan_for_bytes()).await
 }
 
-impl XmlCall<'_> {
-    /// Everything that comes before an order exists.
-    fn read(&mut self) -> Result<Plan, Fault> {
-        let exchange = self.exchange;
-        let document = self.parse()?;
-        self.recipient.soap = Soap::of(document.root());
-        let envelope = Envelope::read(document.root()).inspect_err(|_| self.guess_version())?;
-        let terms = self.read_headers(envelope)?;
-        let operation = envelope.map_or(Some(document.root()), |envelope| envelope.body.children().next());
-        self.is_status_query = operation.is_some_and(is_status_query);
-
-        let may_be_payload = envelope.is_none() && !self.is_status_query && exchange.service.is_synchronous();
-        let payload = may_be_payload.then(|| Payload::xml(document.root().to_xml()));
-        if payload.is_some() && exchange.service.request.is_stock {
-            return self.with_payload(payload, &terms);
-        }
-        let output = exchange.transform_request(document, self.is_status_query)?;
-        match output.root() {
-            Some(root) if is_service_response(root) => {
-                Ok(Plan::Send(self.responder().deliver(output)?.into()))
-            }
-            Some(root) => match read_document(root, &exchange.gateway.config.current().context) {
-                Ok(instructions) => self.confined(instructions, &terms),
-                Err(invalid) => Ok(Plan::Report(invalid.into())),
-            },
-            None if payload.is_some() => self.with_payload(payload, &terms),
-            None => Err(Fault::receiver("SCHEDULER-237 the service's request stylesheet gave no command")),
-        }
-    }
-
-    fn parse(&mut self) -> Result<Document, Fault> {
-        let call = self.exchange.call;
-        let limits = self.exchange.definitions.settings.limits.xml();
-        Document::parse(&call.body, call.content_type().and_then(media::charset), &limits).map_err(|error| {
-            self.recipient.soap = Soap::guess(&call.headers, &call.body);
-            unreadable(&error)
-        })
-    }
-
-    /// An envelope of an unknown version is answered in SOAP 1.1, which every receiver can read.
-    fn guess_version(&mut self) {
-        let call = self.exchange.call;
-        self.recipient.soap = self.recipient.soap.or(Soap::guess(&call.headers, &[])).or(Some(Soap::V11));
-    }
-
-    fn read_headers(&mut self, envelope: Option<Envelope<'_>>) -> Result<Terms, Fault> {
-        let exchange = self.exchange;
-        let Some(envelope) = envelope else {
-            return Ok(Terms { key: exchange.key(None, || &exchange.call.body)?, callback: None });
-        };
-        self.recipient.addressing = Addressing::read(envelope)?;
-        let addressing = &self.recipient.addressing;
-        envelope.check_understood(exchange.service)?;
-        addressing.check_allowed(exchange.service)?;
-        // Headers such as a nonce change when a client sends the same message again.
-        let key = exchange.key(addressing.message_id.as_deref(), || envelope.body.to_xml())?;
-        let callback = addressing.callback(false).and_then(|_| serde_json::to_string(&self.recipient).ok());
-        Ok(Terms { key, callback })
-    }
-
-    fn with_payload(&self, payload: Option<Payload>, terms: &Terms) -> Result<Plan, Fault> {
-        let mut order = self.exchange.new_order();
-        order.contents.payload = payload;
-        self.confined(vec![Instruction::Change(Command::AddOrder(Box::new(order)))], terms)
-    }
-
-    fn confined(&self, mut instructions: Vec<Instruction>, terms: &Terms) -> Result<Plan, Fault> {
-        self.exchange.confine_all(&mut instructions, terms)?;
-        Ok(Plan::Run(instructions))
+impl<'a> XmlCall<'a> {
+    fn new(exchange: &'a Exchange<'a>) -> Self {
+        Self { exchange, recipient: Recipient::default(), is_status_query: false, described: None }
     }
 
     async fn finish(&self, plan: Result<Plan, Fault>) -> Reply {
@@ -137,26 +57,23 @@ impl XmlCall<'_> {
     }
 
     async fn run(&self, instructions: Vec<Instruction>) -> Result<Reply, Fault> {
-        let Exchange { gateway, service, call, .. } = *self.exchange;
         let is_decoupled = self.recipient.addressing.is_decoupled();
-        // A bound service's commands are confined already.
-        let (level, actor) =
-            if service.is_bound() { (Level::All, None) } else { (call.level, Some(call.actor())) };
-        let session = Session { gateway, level, actor };
+        let has_result = self.described.map_or(self.exchange.service.is_synchronous(), Described::has_result);
         let (mut answer, mut status) = (Answer::new(), None);
         for instruction in instructions {
             let adds_order = matches!(instruction, Instruction::Change(Command::AddOrder(_)));
-            match instruction {
-                Instruction::Change(Command::AddOrder(order))
-                    if service.is_synchronous() && !is_decoupled =>
-                {
+            match (instruction, self.described) {
+                (Instruction::Change(Command::AddOrder(order)), _) if has_result && !is_decoupled => {
                     match Box::pin(self.wait(*order, &mut answer)).await? {
                         Waited::Reply(reply) => return Ok(reply),
                         Waited::Succeeded(asked) => status = Some(asked),
                     }
                 }
-                instruction => {
-                    if let Err(error) = session.run(instruction, &mut answer).await {
+                (Instruction::Change(Command::AddOrder(order)), Some(operation)) => {
+                    return Box::pin(self.accept(*order, operation)).await;
+                }
+                (instruction, _) => {
+                    if let Err(error) = self.execute(instruction, &mut answer).await {
                         return self.report(answer, error);
                     }
                     status = status.or((adds_order && is_decoupled).then_some(StatusCode::ACCEPTED));
@@ -166,22 +83,65 @@ impl XmlCall<'_> {
         self.respond(answer, status)
     }
 
+    async fn execute(&self, instruction: Instruction, answer: &mut Answer) -> Result<(), commands::Error> {
+        let Exchange { gateway, service, call, ref definitions, ref attachments, .. } = *self.exchange;
+        // A bound service's commands are confined already.
+        let (level, actor) =
+            if service.is_bound() { (Level::All, None) } else { (call.level, Some(call.actor())) };
+        let is_allowed = level >= instruction.level();
+        let has_contract = service.contract.output.is_some() || service.fixed_contract().is_some();
+        match instruction {
+            Instruction::Change(Command::AddOrder(order)) if is_allowed && !attachments.is_empty() => {
+                answer.added(&Box::pin(self.exchange.add(*order)).await?.order, definitions);
+            }
+            Instruction::Show(Show::Order { order, .. } | Show::OrderHistory { order, .. })
+                if has_contract =>
+            {
+                let detail = Box::pin(gateway.engine.order(order)).await?;
+                answer.order(&Shown::new(detail, service).detail, definitions);
+            }
+            instruction => Session { gateway, level, actor }.run(instruction, answer).await?,
+        }
+        Ok(())
+    }
+
+    /// Adds the order of a typed or fixed operation whose caller does not wait.
+    async fn accept(&self, order: NewOrder, operation: Described<'_>) -> Result<Reply, Fault> {
+        let id = self.exchange.add(order).await?.order.id;
+        Ok(match operation.receipt(&id) {
+            None => Reply::empty(StatusCode::ACCEPTED).with_header(LOCATION, location(self.exchange, &id)),
+            Some(receipt) if self.recipient.addressing.is_decoupled() => {
+                self.unaddressed().message(StatusCode::ACCEPTED, &receipt).into()
+            }
+            Some(receipt) => self.recipient.message(StatusCode::OK, &receipt).into(),
+        })
+    }
+
     async fn wait(&self, order: NewOrder, answer: &mut Answer) -> Result<Waited, Fault> {
         let definitions = &self.exchange.definitions;
-        let detail = self.exchange.call_and_wait(order).await?;
-        match Outcome::of(&detail, definitions) {
+        let shown = Shown::new(self.exchange.call_and_wait(order).await?, self.exchange.service);
+        let detail = &shown.detail;
+        match shown.outcome(definitions).into_described(self.described, detail) {
             Outcome::Responded(response) => {
                 let addressed =
                     self.recipient.addressed_response(response, &definitions.settings.limits.xml());
                 Ok(Waited::Reply(addressed.map_or_else(|| job_reply(response), Reply::from)))
             }
+            Outcome::Described(status, body) => {
+                Ok(Waited::Reply(self.recipient.message(status, &body).into()))
+            }
             Outcome::Failed(fault) => Err(fault),
             Outcome::Succeeded(status) => {
-                answer.order(&detail, definitions);
+                answer.order(detail, definitions);
                 Ok(Waited::Succeeded(status))
             }
             Outcome::UnderWay => Err(Fault::receiver("the order has not ended").about(&detail.order.id)),
         }
+    }
+
+    /// The receipt for a result that comes later must not pass for that result.
+    fn unaddressed(&self) -> Recipient {
+        Recipient { soap: self.recipient.soap, ..Recipient::default() }
     }
 
     /// A refused command is for the response stylesheet to word, unless HTTP has a status that clients act on.
@@ -201,8 +161,7 @@ impl XmlCall<'_> {
 
     fn respond(&self, answer: Answer, status: Option<StatusCode>) -> Result<Reply, Fault> {
         let mut responder = self.responder();
-        // The receipt for a result that comes later must not pass for that result.
-        let unaddressed = Recipient { soap: self.recipient.soap, ..Recipient::default() };
+        let unaddressed = self.unaddressed();
         if self.recipient.addressing.is_decoupled() && status == Some(StatusCode::ACCEPTED) {
             responder.recipient = &unaddressed;
         }
@@ -213,7 +172,7 @@ impl XmlCall<'_> {
         Ok(message.into())
     }
 
-    fn responder(&self) -> Responder<'_> {
+    pub fn responder(&self) -> Responder<'_> {
         let Exchange { service, stages, .. } = self.exchange;
         let stylesheet = if self.is_status_query { STOCK_RESPONSE.stylesheet() } else { &service.response };
         Responder { service, stylesheet, recipient: &self.recipient, stages }
@@ -224,11 +183,4 @@ enum Waited {
     Reply(Reply),
     /// The order is in the answer.
     Succeeded(StatusCode),
-}
-
-fn unreadable(error: &xml::Error) -> Fault {
-    match error.kind {
-        ErrorKind::Syntax => Fault::sender(format!("the request is not well-formed XML: {error}")),
-        _ => Fault::sender(format!("the request's XML is refused: {error}")),
-    }
 }

@@ -1,10 +1,15 @@
 //! `<web_service>`.
 
+mod contract;
 pub mod jobs;
+mod published;
 mod stylesheet;
+mod wsdl;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use self::published::Publisher;
 use super::{Code, Element, Kind, access};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
@@ -12,33 +17,41 @@ use crate::model::service::stylesheet::{STOCK_REQUEST, STOCK_RESPONSE};
 use crate::model::service::{Mode, Service};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
-/// Each of those orders holds a connection open.
-const DEFAULT_MAX_WAITING: usize = 1000;
 
 pub fn read(element: &Element<'_>) -> Option<Service> {
     let url_path = element.need("url_path", |element, name| element.parsed(name, url_path));
     let params = element.params();
     let mode = mode(element, &params);
-    let is_synchronous = matches!(mode, Mode::Synchronous(_));
     let request = stylesheet::read(element, "request_xslt_stylesheet");
     let response = stylesheet::read(element, "response_xslt_stylesheet");
     let forward = stylesheet::read(element, "forward_xslt_stylesheet");
-    if is_synchronous {
+    let name = element.parsed("name", name).unwrap_or_default();
+    let mut publisher = Publisher::default();
+    let contract = contract::read(element, [&name, url_path.as_deref().unwrap_or_default()], &mut publisher);
+    let has_sides = contract.input.is_some() || contract.output.is_some();
+    if has_sides && (matches!(mode, Mode::Generic) || element.has("wsdl")) {
+        let remedy = "bind the service to one job chain and leave out `wsdl`, or remove them";
+        element.error(Code::Conflict, format!("<input> and <output> cannot be used here; {remedy}"));
+    }
+    let is_stock = [&request, &response].into_iter().flatten().all(|stylesheet| stylesheet.is_stock);
+    let mode = with_wsdl(element, mode, is_stock, &mut publisher);
+    if matches!(mode, Mode::Synchronous(_) | Mode::Fixed(_)) {
         let remedy = "a synchronous order is not forwarded; remove it, and use <notify> in the chain";
         element.unsupported("forward_xslt_stylesheet", remedy);
     }
-    let max_queued = element.integer_in("max_queued", 1..=usize::MAX >> 1);
     let understands = element.text("understands").unwrap_or_default().split_whitespace();
     Some(Service {
-        name: element.parsed("name", name).unwrap_or_default(),
+        name,
         source: element.source(),
         mode,
+        contract,
+        published: publisher.files,
         params,
         request: request.unwrap_or_else(|| STOCK_REQUEST.stylesheet().clone()),
         response: response.unwrap_or_else(|| STOCK_RESPONSE.stylesheet().clone()),
         forward_stylesheet: forward,
         timeout: timeout(element),
-        max_queued: max_queued.or(is_synchronous.then_some(DEFAULT_MAX_WAITING)),
+        max_queued: element.integer_in("max_queued", 1..=usize::MAX >> 1),
         debug: element.boolean("debug").unwrap_or(false),
         callback_hosts: element.parsed("allow_hosts", str::parse).unwrap_or_default(),
         understands: understands.map(str::to_owned).collect(),
@@ -81,6 +94,33 @@ fn mode(element: &Element<'_>, params: &Params) -> Mode {
         }
         (None, None) => Mode::Generic,
     }
+}
+
+/// A service with stylesheets of its own only publishes its WSDL, since they read and write its messages.
+fn with_wsdl(element: &Element<'_>, mode: Mode, is_stock: bool, publisher: &mut Publisher) -> Mode {
+    let file = element.file("wsdl").filter(|file| publisher.add_wsdl(element, file).is_some());
+    let Some(file) = file.filter(|_| is_stock) else {
+        element.ignore_children(&["operation"]);
+        if element.has_child("operation") && !(is_stock && element.has("wsdl")) {
+            element.error(
+                Code::Conflict,
+                "<operation> needs `wsdl`, and a service with no stylesheets of its own",
+            );
+        }
+        return mode;
+    };
+    let fallback = match &mode {
+        Mode::Asynchronous(_) => {
+            element.error(
+                Code::Conflict,
+                "the WSDL says which operations are one-way; use `job_chain`, not `jobchain`",
+            );
+            return mode;
+        }
+        Mode::Synchronous(chain) => Some(chain),
+        Mode::Generic | Mode::Fixed(_) => None,
+    };
+    wsdl::read(element, &file, &publisher.files, fallback).map_or(mode, |fixed| Mode::Fixed(Arc::new(fixed)))
 }
 
 fn timeout(element: &Element<'_>) -> Duration {

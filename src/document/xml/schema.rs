@@ -7,7 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::native::{self, Access};
-use super::{Error, Node, Writer};
+use super::{Document, Error, Node, Writer};
 use crate::document::Sandbox;
 
 const XS: &str = "http://www.w3.org/2001/XMLSchema";
@@ -53,6 +53,14 @@ impl Schema {
     /// Checks an element against the global declaration of its name. The error is the first one found.
     pub fn validate(&self, element: Node) -> Result<(), Error> {
         self.compiled.validate(element)
+    }
+}
+
+impl Document {
+    /// One of the operator's schemas or WSDLs, which unlike a caller's document may declare entities.
+    pub fn from_file(file: &Path, sandbox: &Sandbox) -> Result<Self, Error> {
+        let (sandbox, url) = sandbox.starting_at(file)?;
+        native::load(url.as_str(), &mut Access::to(sandbox), &mut Vec::new())
     }
 }
 

@@ -52,10 +52,10 @@ fn take_params(root: Node<'_>, step: &Step<'_>) -> Result<Outcome, Failure> {
     let Some(list) = iter::once(root).chain(root.descendants()).find(|node| node.name() == "params") else {
         return Ok(Outcome::default());
     };
-    let params =
+    let mut params =
         list.children().filter(|child| child.name() == "param").map(pair).collect::<Result<Params, _>>()?;
     if let Some(service) = step.service() {
-        service.check_names(&params, step.definitions).map_err(failed)?;
+        service.accept(&mut params, true, step.definitions).map_err(failed)?;
     }
     Ok(Outcome { clear_params: true, params, ..Outcome::default() })
 }

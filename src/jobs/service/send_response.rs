@@ -9,6 +9,7 @@ use crate::document::xml::{Document, Limits, Stylesheet, Writer};
 use crate::jobs::step::Step;
 use crate::model::contents::{Payload, Response};
 use crate::model::documents::{OrderDocument, write_params};
+use crate::model::history::OrderDetail;
 use crate::model::media;
 use crate::model::outcome::Outcome;
 use crate::model::service::jobs::{ResponseBody, SendResponse};
@@ -26,6 +27,10 @@ pub fn run(job: &SendResponse, step: &Step<'_>) -> Result<Outcome, Failure> {
     if step.order.progress.responded {
         return Err(Failure::new("SCHEDULER-247", "The response has already been sent"));
     }
+    let restricted = restricted(step);
+    let (order, contents) =
+        restricted.as_ref().map_or((step.order, step.contents), |shown| (&shown.order, &shown.contents));
+    let step = &Step { order, contents, signals: None, ..*step };
     let content = offload(step.contents.size(), || match (&job.body, &step.contents.payload) {
         (ResponseBody::Transformed(stylesheet), _) => transformed(stylesheet, step),
         (ResponseBody::Payload, Some(payload)) => Ok(of_payload(payload)),
@@ -34,6 +39,15 @@ pub fn run(job: &SendResponse, step: &Step<'_>) -> Result<Outcome, Failure> {
     let headers = vec![("Content-Type".to_owned(), label(job.content_type.as_deref(), &content))];
     let response = Response { status: 200, headers, body: content.bytes };
     Ok(Outcome { response: Some(response), ..Outcome::default() })
+}
+
+/// The order with only what its service's `<output>` declares, if there is one.
+fn restricted(step: &Step<'_>) -> Option<OrderDetail> {
+    let output = step.service()?.contract.output.as_ref()?;
+    let whole = OrderDetail { order: step.order.clone(), contents: step.contents.clone(), steps: Vec::new() };
+    let mut shown = whole.masked();
+    output.restrict(&mut shown.order.params, &mut shown.contents.payload, true);
+    Some(shown)
 }
 
 /// The job may choose the media type, but not a charset that the bytes do not have.

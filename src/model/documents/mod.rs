@@ -1,6 +1,7 @@
 //! Orders and tasks as JobScheduler's XML, which answers, stylesheets and scripts all see.
 
 mod order;
+mod payload;
 mod task;
 
 use std::fmt::Display;

@@ -1,12 +1,10 @@
 //! `<order>`.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 
 use super::{Attributes, write_params};
 use crate::document::offload;
-use crate::document::xml::{self, Writer};
+use crate::document::xml::Writer;
 use crate::model::chain::Node;
 use crate::model::contents::Payload;
 use crate::model::definitions::Definitions;
@@ -111,16 +109,8 @@ pub(super) fn write_content(out: &mut Writer, payload: Option<&Payload>) {
 }
 
 fn write_bytes(out: &mut Writer, payload: &Payload) {
-    let is_binary = |character: char| character < ' ' && !matches!(character, '\t' | '\n' | '\r');
-    match str::from_utf8(&payload.bytes) {
-        Ok(text) if payload.is_xml() && xml::is_well_formed(text) => out.open("xml_payload").raw(text),
-        Ok(text) if !text.contains(is_binary) => {
-            out.open("data_payload").attribute("type", &payload.media_type).text(text)
-        }
-        _ => {
-            out.open("data_payload").attribute("type", &payload.media_type).attribute("encoding", "base64");
-            out.text(&BASE64_STANDARD.encode(&payload.bytes))
-        }
-    };
-    out.close();
+    match payload.xml_text() {
+        Some(text) => _ = out.open("xml_payload").raw(text).close(),
+        None => payload.write_as_data(out, "data_payload"),
+    }
 }

@@ -29,8 +29,8 @@ pub enum ReservedName {
 impl Service {
     /// Checks the names of parameters that came from a caller.
     pub fn check_names(&self, params: &Params, definitions: &Definitions) -> Result<(), ReservedName> {
-        let Some(chain) = self.chain().filter(|_| !params.is_empty()) else { return Ok(()) };
-        check_names(params, Target::Chain(chain.clone()), &Params::default(), definitions)
+        let mut chains = self.chains().filter(|_| !params.is_empty()).cloned().map(Target::Chain);
+        chains.try_for_each(|chain| check_names(params, chain, &Params::default(), definitions))
     }
 }
 
