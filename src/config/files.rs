@@ -155,7 +155,7 @@ impl<'a> Element<'a> {
 
     /// This file's folder comes first, then its parent. The same two for `scheduler.xml` follow, since
     /// JobScheduler's paths start above that file wherever they are written.
-    fn places(&self, path: &str) -> Vec<PathBuf> {
+    pub(super) fn places(&self, path: &str) -> Vec<PathBuf> {
         let Some(folder) = self.reading.file.and_then(Path::parent) else {
             return Vec::new();
         };

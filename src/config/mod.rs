@@ -13,6 +13,7 @@ mod files;
 mod flow;
 mod hot_folder;
 mod http;
+mod javascript;
 mod job;
 mod listener;
 mod live;

@@ -18,7 +18,6 @@ use crate::model::command::NewOrder;
 use crate::model::definitions::{Lock, ProcessClass};
 use crate::model::job::{Job, Monitor};
 use crate::model::notify::Notify;
-use crate::model::params::Params;
 use crate::model::path::ObjectPath;
 use crate::model::service::Service;
 
@@ -130,7 +129,10 @@ impl Part {
             objects.fall_back_on(&previous.objects, findings.errors.get());
         }
         let (problems, inputs) = (findings.problems.into_inner(), findings.inputs.into_inner());
-        (value, Self { objects, problems, inputs, references: findings.references.into_inner(), expired: false })
+        (
+            value,
+            Self { objects, problems, inputs, references: findings.references.into_inner(), expired: false },
+        )
     }
 
     pub fn is_current(&self) -> bool {
@@ -148,9 +150,7 @@ pub fn read_named(kind: Kind, path: ObjectPath, element: &Element<'_>) -> Option
     Some(match kind {
         Kind::Job => Object::Job(job::read(slice::from_ref(element), path)?),
         Kind::Chain => Object::Chain(Arc::new(chain::read(element, path))),
-        Kind::Monitor => {
-            Object::Monitor(Arc::new(job::monitors::read(element, path.name(), &Params::default())?))
-        }
+        Kind::Monitor => Object::Monitor(Arc::new(job::monitors::read_shared(element, path.name())?)),
         Kind::Lock => Object::Lock(resources::read_lock(element)),
         Kind::ProcessClass => Object::ProcessClass(resources::read_process_class(element)),
         Kind::Schedule => Object::Schedule(run_time::read_schedule(element)?),

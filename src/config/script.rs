@@ -1,6 +1,7 @@
 //! `<script>`, whose `language` decides what kind of job it is.
 
 use super::element::Element;
+use super::javascript;
 use super::problem::Code;
 use super::process::program;
 use super::service::jobs::{request_class, response_class};
@@ -43,6 +44,7 @@ pub fn read(element: &Element<'_>, owner: &Element<'_>, params: &Params) -> Opti
             let cause = "JobScheduler takes a <script> with no `language` for Perl or VBScript";
             unsupported(element, owner, format!("{cause}; add language=\"shell\""))
         }
+        Some(other) if let Some(dialect) = javascript::dialect(other) => javascript::read(element, dialect),
         Some(other) => {
             let remedy = "use language=\"shell\", and name the interpreter in a `#!` line";
             unsupported(element, owner, format!("scripts in `{other}` are not supported; {remedy}"))
@@ -51,13 +53,6 @@ pub fn read(element: &Element<'_>, owner: &Element<'_>, params: &Params) -> Opti
 }
 
 fn shell(element: &Element<'_>, owner: &Element<'_>) -> Option<Action> {
-    if owner.name() == "monitor" {
-        return unsupported(
-            element,
-            owner,
-            "a monitor cannot be a shell script; make it a step of its own".into(),
-        );
-    }
     let script = Script::new(&element.text_with_includes());
     Some(program(Invocation::Script(script), owner))
 }

@@ -6,6 +6,7 @@ pub mod extract;
 pub mod file_sink;
 mod flow;
 pub mod http;
+mod javascript;
 pub mod limits;
 pub mod log;
 pub mod process;

@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use super::flow::{exchange, split, ticket};
 use super::http::{Connections, call, delivery, download};
-use super::process::Processes;
+use super::javascript::Scripts;
+use super::process::{Processes, Transcript};
 use super::shell::Shell;
 use super::step::{Host, Instance, Step};
 use super::work::{self, Work};
@@ -20,7 +21,8 @@ pub struct Runner {
     processes: Arc<Processes>,
     shell: Shell,
     workers: Workers,
-    host: OnceLock<Arc<dyn Host>>,
+    scripts: Scripts,
+    host: Arc<OnceLock<Arc<dyn Host>>>,
     connections: Connections,
 }
 
@@ -28,12 +30,14 @@ impl Runner {
     /// Returns once no process that an earlier gateway started on this data folder is alive.
     pub fn start(instance: &Instance) -> io::Result<Self> {
         let processes = Arc::new(Processes::start(&instance.data_folder)?);
+        let host = Arc::new(OnceLock::new());
         Ok(Self {
             instance: instance.clone(),
             shell: Shell::new(processes.clone()),
             workers: Workers::new(processes.clone()),
+            scripts: Scripts::new(processes.clone(), instance.clone(), host.clone()),
             processes,
-            host: OnceLock::new(),
+            host,
             connections: Connections::default(),
         })
     }
@@ -54,6 +58,7 @@ impl Runner {
     pub fn prepare(&self, definitions: &Arc<Definitions>) {
         self.shell.prepare(definitions);
         self.workers.prepare(definitions, &self.instance);
+        self.scripts.prepare(definitions);
     }
 
     /// This node's processes are killed at `deadline` unless it is moved again, and none starts after it.
@@ -64,16 +69,17 @@ impl Runner {
 
     /// Honours the job's `timeout` and the step's signals. When it returns, the step's process has ended.
     pub async fn run(&self, step: &Step<'_>) -> Outcome {
-        if step.job.monitors.is_empty() {
-            return self.perform(&step.job.action, step).await;
+        if step.job.monitors.is_empty() || matches!(step.job.action, Action::JavaScript(_)) {
+            return self.perform(step, None).await;
         }
-        Box::pin(super::service::monitors::run(self, step)).await
+        work::self_supervised(self.scripts.run_monitored(self, step)).await
     }
 
-    /// The action alone, without the job's monitors.
-    pub fn perform<'a>(&'a self, action: &'a Action, step: &'a Step<'_>) -> Work<'a> {
-        match action {
-            Action::Program(program) => work::self_supervised(self.shell.run(program, step)),
+    /// The job's action. Only a JavaScript job calls its monitors itself.
+    pub(super) fn perform<'a>(&'a self, step: &'a Step<'_>, transcript: Option<Transcript>) -> Work<'a> {
+        match &step.job.action {
+            Action::Program(program) => work::self_supervised(self.shell.run(program, step, transcript)),
+            Action::JavaScript(_) => work::self_supervised(self.scripts.run(step)),
             Action::Worker(worker) => work::self_supervised(self.workers.run(worker, step)),
             // A move cannot be called back, so the step waits for it.
             Action::FileSink(sink) => work::self_supervised(super::file_sink::run(sink, step)),

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use tokio::sync::watch;
 
 use super::log::StepLog;
+use crate::model::command::Command;
 use crate::model::contents::Contents;
 use crate::model::definitions::Definitions;
 use crate::model::job::Job;
@@ -91,6 +92,9 @@ pub struct Outgoing {
 pub trait Host: Send + Sync {
     /// Runs XML commands with full rights, and returns the answer, errors included.
     fn execute_xml(&self, commands: String) -> BoxFuture<'_, String>;
+
+    /// Commits a command at once. The error says why it was refused.
+    fn execute(&self, command: Command) -> BoxFuture<'_, Result<(), String>>;
 
     /// The ended order or task with this history id in full detail, as a forward stylesheet gets it.
     fn ended_xml(&self, history_id: i64) -> BoxFuture<'_, Result<(Order, String), Failure>>;

@@ -6,6 +6,7 @@ use super::extract::Extract;
 use super::file_orders::FileSink;
 use super::flow::{Exchange, Splitter, TicketRunner};
 use super::http::{Download, Http};
+use super::javascript::JavaScript;
 use super::order::Target;
 use super::process::{Program, Worker};
 use super::service::jobs::{ReadRequest, SendResponse, is_in_process};
@@ -20,6 +21,7 @@ pub const CALLBACK: &str = "/scheduler_service_callback";
 #[derive(Clone, Debug)]
 pub enum Action {
     Program(Program),
+    JavaScript(Arc<JavaScript>),
     Worker(Worker),
     FileSink(FileSink),
     Set(Set),

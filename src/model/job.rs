@@ -27,6 +27,10 @@ pub struct Job {
     pub visible: bool,
     /// The most steps at once, in the whole cluster.
     pub tasks: Option<usize>,
+    /// Of a JavaScript job, on each node: the tasks that are kept ready.
+    pub min_tasks: usize,
+    /// How long the others wait for another order.
+    pub idle_timeout: Duration,
     pub timeout: Option<Duration>,
     /// `None` where a script job leaves it to the default, which spares it the failures of callers' orders.
     pub stop_on_error: Option<bool>,
@@ -62,6 +66,8 @@ impl Job {
             enabled: true,
             visible: true,
             tasks: None,
+            min_tasks: 0,
+            idle_timeout: Duration::from_secs(5),
             timeout: None,
             stop_on_error: Some(false),
             suspend_on_interrupt: false,

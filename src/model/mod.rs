@@ -16,6 +16,7 @@ pub mod file_orders;
 pub mod flow;
 pub mod history;
 pub mod http;
+pub mod javascript;
 pub mod job;
 pub mod listener;
 pub mod media;

@@ -43,6 +43,10 @@ pub struct Limits {
     pub bytes_in_flight: usize,
     /// Open at once, on all listeners.
     pub connections: usize,
+    /// Of one JavaScript job or monitor in one task.
+    pub script_memory: usize,
+    /// That one call of a script may compute for, if its job has no `timeout`.
+    pub script_time: Duration,
 }
 
 impl Limits {
@@ -64,6 +68,8 @@ impl Default for Limits {
             silence: Duration::from_secs(30),
             bytes_in_flight: 256 << 20,
             connections: 10_000,
+            script_memory: 256 << 20,
+            script_time: Duration::from_secs(60),
         }
     }
 }

@@ -65,6 +65,7 @@ pub fn read(layers: &[Element<'_>], path: ObjectPath) -> Option<UnlinkedJob> {
     let mut monitor_uses = Vec::new();
     for layer in layers {
         read_attributes(layer, &mut job);
+        surroundings::read_task_life(layer, &mut job, matches!(action, None | Some(Action::JavaScript(_))));
         read_children(layer, &mut job);
         monitor_uses.extend(monitors::read_uses(layer));
         layer.finish();

@@ -1,7 +1,8 @@
 //! `<monitor>` and `<monitor.use>`.
 
 use super::read_action;
-use crate::config::{Element, Kind};
+use crate::config::{Code, Element, Kind};
+use crate::model::action::Action;
 use crate::model::job::{Job, Monitor};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
@@ -20,7 +21,23 @@ pub struct MonitorUse {
 pub fn read(element: &Element<'_>, name: &str, params: &Params) -> Option<Monitor> {
     let ordering = element.integer("ordering").unwrap_or(1);
     let action = read_action(&element.required_child("script")?, element, params)?;
+    if let Action::Program(_) = action {
+        let remedy = "write it in JavaScript, or make it a step of its own";
+        element.error(Code::Unsupported, format!("a monitor cannot be a shell script; {remedy}"));
+        return None;
+    }
     Some(Monitor { name: name.to_owned(), ordering, action })
+}
+
+/// Reads a monitor that jobs name in `<monitor.use>`.
+pub fn read_shared(element: &Element<'_>, name: &str) -> Option<Monitor> {
+    let monitor = read(element, name, &Params::default())?;
+    if !matches!(monitor.action, Action::JavaScript(_)) {
+        let cause = "this class takes its stylesheet from the parameters of its job";
+        element.error(Code::Unsupported, format!("{cause}; move the <monitor> into each job that uses it"));
+        return None;
+    }
+    Some(monitor)
 }
 
 pub(super) fn read_own(job_element: &Element<'_>, job: &mut Job) {

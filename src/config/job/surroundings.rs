@@ -1,9 +1,10 @@
 //! The parts of a `<job>` that are about it rather than its work, and those that jobgate leaves out.
 
 use std::fs;
+use std::time::Duration;
 
 use crate::config::{Code, Element};
-use crate::model::job::LogLevel;
+use crate::model::job::{Job, LogLevel};
 
 const NO_MAIL: &str = "jobgate sends no mail; use <notify> to hear of failures";
 const TASKS_ON_DEMAND: &str =
@@ -11,9 +12,7 @@ const TASKS_ON_DEMAND: &str =
 const NO_DURATION_WARNINGS: &str = "durations are not judged; use `timeout` for a limit";
 
 const WITHOUT_EFFECT: &[(&str, &str)] = &[
-    ("min_tasks", TASKS_ON_DEMAND),
-    ("idle_timeout", TASKS_ON_DEMAND),
-    ("force_idle_timeout", TASKS_ON_DEMAND),
+    ("force_idle_timeout", "a task that `min_tasks` keeps does not time out; remove it"),
     ("warn_if_longer_than", NO_DURATION_WARNINGS),
     ("warn_if_shorter_than", NO_DURATION_WARNINGS),
     ("mail_xslt_stylesheet", NO_MAIL),
@@ -22,6 +21,24 @@ const WITHOUT_EFFECT: &[(&str, &str)] = &[
     ("separate_process", "the kind of job decides that; remove it"),
     ("load_user_profile", "it applies to Windows only; remove it"),
 ];
+
+/// Only the tasks of a JavaScript job outlive a step.
+pub fn read_task_life(element: &Element<'_>, job: &mut Job, is_javascript: bool) {
+    if !is_javascript {
+        return ["min_tasks", "idle_timeout"]
+            .into_iter()
+            .for_each(|name| element.no_effect(name, TASKS_ON_DEMAND));
+    }
+    job.min_tasks = element.integer("min_tasks").unwrap_or(job.min_tasks);
+    if job.min_tasks > 0 && !job.for_orders {
+        element
+            .no_effect("min_tasks", "only tasks for orders are kept ready; start this job with <run_time>");
+    }
+    job.idle_timeout = match element.text("idle_timeout") {
+        Some(text) if text.trim().eq_ignore_ascii_case("never") => Duration::MAX,
+        _ => element.duration("idle_timeout").unwrap_or(job.idle_timeout),
+    };
+}
 
 pub fn report_what_is_left_out(job: &Element<'_>) {
     job.ignore(&["replace", "spooler_id", "criticality"]);

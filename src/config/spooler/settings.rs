@@ -49,6 +49,9 @@ fn read_limits(element: &Element<'_>, limits: &mut Limits) {
         log_bytes: size("log").unwrap_or(limits.log_bytes),
         silence: above_zero(element, "silence", element.duration("silence")).unwrap_or(limits.silence),
         connections: count("connections").unwrap_or(limits.connections),
+        script_memory: size("script_memory").unwrap_or(limits.script_memory),
+        script_time: above_zero(element, "script_time", element.duration("script_time"))
+            .unwrap_or(limits.script_time),
         bytes_in_flight: size("in_flight").unwrap_or(limits.bytes_in_flight),
     };
     if element.has("in_flight") && limits.bytes_in_flight < limits.body_bytes {

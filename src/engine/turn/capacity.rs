@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::Turn;
+use crate::model::action::Action;
 use crate::model::history::Queue;
 use crate::model::job::{Job, LockUse};
 use crate::model::order::Place;
@@ -52,7 +53,9 @@ impl Turn<'_, '_> {
     pub(super) fn process_class(&self, place: &Place, job: &Job) -> Option<ObjectPath> {
         let of_chain = || self.definitions.chain_of(&place.target)?.process_class.clone();
         let usual = || job.action.takes_process().then(|| of_chain().unwrap_or_else(ObjectPath::root));
-        job.process_class.clone().or_else(usual)
+        // A JavaScript task is no process, so only a class that is named for it counts.
+        let named = || of_chain().filter(|_| matches!(job.action, Action::JavaScript(_)));
+        job.process_class.clone().or_else(usual).or_else(named)
     }
 
     /// How many more steps the job's own limit, its process class and its locks allow.

@@ -11,6 +11,7 @@ mod ledger;
 mod output;
 mod run_folder;
 mod spawn;
+mod transcript;
 mod tree;
 pub mod watchdog;
 
@@ -31,6 +32,7 @@ pub use environment::{Environment, is_protected};
 use ledger::Ledger;
 pub use output::{Output, Stream, ready};
 pub use run_folder::RunFolder;
+pub use transcript::Transcript;
 use watchdog::Keeper;
 
 /// What to start.

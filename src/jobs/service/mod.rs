@@ -1,6 +1,5 @@
 //! The jobs at the two ends of a synchronous chain.
 
-pub mod monitors;
 pub mod read_request;
 pub mod send_response;
 

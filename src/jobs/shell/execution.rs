@@ -18,7 +18,7 @@ use super::variables::{ORDER_DIR, ParamFile};
 use crate::jobs::durable;
 use crate::jobs::log::StepLog;
 use crate::jobs::process::{
-    Child, Environment, Launch, Output, Processes, Remote, RunFolder, Stream, c_string,
+    Child, Environment, Launch, Output, Processes, Remote, RunFolder, Stream, Transcript, c_string,
 };
 use crate::jobs::step::Step;
 use crate::model::outcome::Outcome;
@@ -89,13 +89,19 @@ impl Execution {
         self.remote.clone()
     }
 
-    pub fn run(mut self, processes: &Processes, scripts: &Scripts) -> io::Result<Finished> {
+    pub fn run(
+        mut self,
+        processes: &Processes,
+        scripts: &Scripts,
+        transcript: Option<Transcript>,
+    ) -> io::Result<Finished> {
         let files = self.write_files(processes.folder(), scripts)?;
         let (child, mut output) = self.start(processes, &files)?;
         self.log.set_pid(child.pid());
         let (mut stdout, mut stderr) = (FirstLine::default(), FirstLine::default());
         let status = child.wait(&mut output, |stream, bytes| {
             self.log.append(bytes);
+            transcript.iter().for_each(|transcript| transcript.add(stream, bytes));
             if stream == Stream::Stdout { stdout.add(bytes) } else { stderr.add(bytes) }
         })?;
         processes.discard(output);

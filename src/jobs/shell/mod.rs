@@ -14,7 +14,7 @@ use std::sync::Arc;
 use self::execution::Execution;
 pub use self::results::{payload_of, returned_param};
 use self::scripts::Scripts;
-use super::process::Processes;
+use super::process::{Processes, Transcript};
 use super::step::Step;
 use crate::model::definitions::Definitions;
 use crate::model::outcome::Outcome;
@@ -35,11 +35,16 @@ impl Shell {
         self.scripts.keep_only(definitions);
     }
 
-    pub async fn run(&self, program: &Program, step: &Step<'_>) -> Result<Outcome, Failure> {
+    pub async fn run(
+        &self,
+        program: &Program,
+        step: &Step<'_>,
+        transcript: Option<Transcript>,
+    ) -> Result<Outcome, Failure> {
         let execution = self.plan(program, step).map_err(not_started)?;
         let remote = execution.remote();
         let (processes, scripts) = (self.processes.clone(), self.scripts.clone());
-        let running = self.processes.on_thread(move || execution.run(&processes, &scripts));
+        let running = self.processes.on_thread(move || execution.run(&processes, &scripts, transcript));
         let (finished, stopped) = supervision::supervise(running, remote, &self.processes, step).await;
         let finished = finished.map_err(not_started)?.map_err(not_started)?;
         Ok(verdict::outcome(program, step, finished, stopped))
