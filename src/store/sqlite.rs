@@ -6,11 +6,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashMap;
 use jiff::Timestamp;
+use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
 
 use super::connection::{Cell, Connection, Row, Value, insert_statement};
-use super::{Error, Head, Result, Role};
+use super::{Error, Head, Result, Role, checkpoints};
 
 pub const FILE_NAME: &str = "jobgate.db";
 
@@ -18,8 +19,7 @@ const WRITER_SETTINGS: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = ON; -- an erased secret does not linger in a free page
-    PRAGMA wal_autocheckpoint = 4000;
-    PRAGMA journal_size_limit = 33554432;
+    PRAGMA journal_size_limit = 41943040;
     PRAGMA cache_size = -4096;";
 
 const READER_SETTINGS: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -1024;";
@@ -36,10 +36,15 @@ pub struct Sqlite {
 
 impl Sqlite {
     pub(super) fn open(file: &Path, role: Role) -> Result<Self> {
-        let connection = rusqlite::Connection::open(file)?;
+        let mut connection = rusqlite::Connection::open(file)?;
+        // Otherwise a statement with a bound LIMIT is planned again each time it runs.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         connection.busy_timeout(Duration::from_secs(5))?;
         connection.set_prepared_statement_cache_capacity(100);
         connection.execute_batch(if role == Role::Writer { WRITER_SETTINGS } else { READER_SETTINGS })?;
+        if role == Role::Writer {
+            checkpoints::take_over(&mut connection, file)?;
+        }
         Ok(Self { connection, inserts: HashMap::default() })
     }
 }
