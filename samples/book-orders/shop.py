@@ -39,7 +39,9 @@ class Shop(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         if url.path == "/orders/next":
             with lock:
-                orders = [{"Order": {"orderId": order, "customername": name}} for order, name in offered.items()]
+                orders = [
+                    {"Order": {"orderId": order, "customername": name}} for order, name in offered.items()
+                ]
             self.answer(200, json.dumps(orders[0] if orders else None).encode())
         elif url.path == "/tickets":
             order = parse_qs(url.query)["orderId"][0]
