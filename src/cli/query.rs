@@ -7,14 +7,10 @@ use std::process::ExitCode;
 use super::Exit;
 use crate::document::Sandbox;
 use crate::document::query::{self, Input, Language, Query};
-use crate::model::history::TaskRange;
 use crate::model::path::ObjectPath;
+use crate::model::query::RESPONSE_REPORT;
 use crate::model::settings::Limits;
 use crate::store::{Location, Store};
-
-/// The report in which `<http>` keeps a response.
-const RESPONSE: &str = "response";
-const STEPS_SEARCHED: usize = 1_000;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
@@ -132,12 +128,10 @@ fn read(file: Option<&Path>, limit: usize) -> Result<Vec<u8>, Error> {
 }
 
 fn last_response(job: &str, args: &Args) -> Result<Input, Error> {
-    let name = args.part.as_ref().map_or(RESPONSE.to_owned(), |part| format!("{RESPONSE}.{part}"));
+    let name =
+        args.part.as_ref().map_or(RESPONSE_REPORT.to_owned(), |part| format!("{RESPONSE_REPORT}.{part}"));
     let store = Store::open_for_reading(Location::new(&args.data, args.database.as_deref())?)?;
-    let response = store.read(|tx| {
-        let tasks = tx.tasks_of(&ObjectPath::new(job), TaskRange::Before(None, STEPS_SEARCHED))?;
-        tasks.iter().find_map(|task| tx.report(task.history_id, task.id, &name).transpose()).transpose()
-    })?;
+    let response = store.read(|tx| tx.last_report(&ObjectPath::new(job), &name))?;
     let none =
         || format!("no recent step of `{job}` has the report `{name}`; set report=\"yes\" on its <http>");
     Ok(response.ok_or_else(none)?.to_input())

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::turn::Halt;
 use super::{Engine, Error, Overview};
 use crate::model::command::{OrderRef, Refusal};
-use crate::model::contents::Payload;
+use crate::model::contents::{Contents, Payload};
 use crate::model::history::{
     Activity, AuditEntry, ClusterNode, MAX_LISTED, OrderDetail, OrderFilter, OrderPage, ReportInfo, TaskRange,
 };
@@ -57,9 +57,16 @@ impl Engine {
     }
 
     pub async fn order(&self, order: OrderRef) -> Result<OrderDetail, Error> {
+        self.order_within(order, usize::MAX).await
+    }
+
+    /// Without its contents if they are larger than `most_bytes`.
+    pub async fn order_within(&self, order: OrderRef, most_bytes: usize) -> Result<OrderDetail, Error> {
         self.read(move |tx| {
             let order = find_order(tx, &order)?;
-            Ok(OrderDetail { contents: tx.contents(&order)?, steps: tx.steps(&order)?, order }.masked())
+            let fits = order.progress.content_bytes <= most_bytes;
+            let contents = if fits { tx.contents(&order)? } else { Contents::default() };
+            Ok(OrderDetail { contents, steps: tx.steps(&order)?, order }.masked())
         })
         .await
     }
@@ -117,6 +124,11 @@ impl Engine {
 
     pub async fn report(&self, history_id: i64, task: i64, name: String) -> Result<Option<Payload>, Error> {
         self.read(move |tx| Ok(tx.report(history_id, task, &name)?)).await
+    }
+
+    /// The latest of this name among the job's recent steps.
+    pub async fn last_report(&self, job: ObjectPath, name: String) -> Result<Option<Payload>, Error> {
+        self.read(move |tx| Ok(tx.last_report(&job, &name)?)).await
     }
 
     pub async fn overview(&self) -> Result<Overview, Error> {

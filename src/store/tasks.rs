@@ -108,6 +108,12 @@ impl Tx<'_> {
         Ok(reports.collect())
     }
 
+    /// The latest of this name among the job's recent steps.
+    pub fn last_report(&mut self, job: &ObjectPath, name: &str) -> Result<Option<Payload>> {
+        let tasks = self.tasks_of(job, TaskRange::Before(None, MAX_LISTED))?;
+        tasks.iter().find_map(|task| self.report(task.history_id, task.id, name).transpose()).transpose()
+    }
+
     pub fn report(&mut self, history_id: i64, task: i64, name: &str) -> Result<Option<Payload>> {
         let sql = "SELECT media_type, content FROM reports WHERE history_id = ?1 AND task = ?2 AND name = ?3";
         Ok(self

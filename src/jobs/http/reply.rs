@@ -16,13 +16,12 @@ use crate::jobs::step::Step;
 use crate::model::contents::{Payload, Report};
 use crate::model::job::LogLevel;
 use crate::model::media;
+use crate::model::query::RESPONSE_REPORT;
 
 const BYTES: &str = "application/octet-stream";
 const ENVELOPES: [&str; 2] =
     ["http://schemas.xmlsoap.org/soap/envelope/", "http://www.w3.org/2003/05/soap-envelope"];
 const MOST_PARTS: usize = 1000;
-/// The name of a response's report, by which `jobgate query` finds it.
-const REPORT: &str = "response";
 
 pub struct Reply {
     pub status: StatusCode,
@@ -61,11 +60,11 @@ impl Reply {
     pub(super) fn reports(&self, step: &Step<'_>) -> Vec<Report> {
         let report = |name, payload| Report { name, content: indented(payload, step) };
         let name = |index: usize, part: &Part| match part.name.as_str() {
-            "" => format!("{REPORT}.Part_{}", index + 1),
-            name => format!("{REPORT}.{}", name.replace([' ', '/', '\\'], "_")),
+            "" => format!("{RESPONSE_REPORT}.Part_{}", index + 1),
+            name => format!("{RESPONSE_REPORT}.{}", name.replace([' ', '/', '\\'], "_")),
         };
         let mut reports: Vec<_> =
-            self.payload.iter().map(|payload| report(REPORT.to_owned(), payload)).collect();
+            self.payload.iter().map(|payload| report(RESPONSE_REPORT.to_owned(), payload)).collect();
         for (index, part) in self.parts.iter().enumerate() {
             let mut name = name(index, part);
             if reports.iter().any(|earlier| earlier.name == name) {
