@@ -26,7 +26,9 @@ pub fn take_over(writer: &mut Connection, file: &Path) -> Result<()> {
 
     let mut asked_at = 0;
     let after_commit = move |log: &mut Wal, pages: i32| {
-        asked_at = asked_at.min(pages);
+        if pages < asked_at {
+            asked_at = 0;
+        }
         let is_much = pages - asked_at >= 2 * COPY_EVERY;
         if pages >= if is_much { FINISH_AT_LATEST } else { FINISH_AT } {
             log.checkpoint().ok();

@@ -41,7 +41,6 @@ impl Change<'_> {
         let is_delicate = had_effects && job.is_some_and(|job| job.suspend_on_interrupt);
         // A delivery is safe to repeat under its key, and nobody would be told that it is held.
         let is_suspect = self.order.progress.interruptions >= MAX_INTERRUPTIONS
-            && had_effects
             && self.order.origin.kind != Kind::Delivery;
         if is_delicate || is_suspect {
             self.order.suspended = true;
