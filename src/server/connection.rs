@@ -1,16 +1,19 @@
 //! One accepted connection: TLS, HTTP or raw XML.
 
-use std::convert::Infallible;
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::Response;
+use futures_util::FutureExt;
+use futures_util::future::Either;
+use http::{Request, Response};
+use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
+use percent_encoding::percent_decode_str;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
@@ -19,6 +22,8 @@ use tokio_util::sync::CancellationToken;
 use super::stall::{Activity, Watched};
 use super::{Server, raw, stack};
 use crate::api::rejection::Rejection;
+use crate::api::reply::Body;
+use crate::api::services;
 
 const HEAD_BYTES: usize = 64 << 10;
 const STREAMS: u32 = 256;
@@ -90,19 +95,33 @@ impl Connection {
         }
     }
 
+    fn is_one_way(&self, request: &Request<Incoming>) -> bool {
+        let definitions = self.server.gateway.engine.definitions();
+        let service =
+            definitions.services.get(&*percent_decode_str(request.uri().path()).decode_utf8_lossy());
+        service.is_some_and(|service| services::may_be_one_way(service, request.headers()))
+    }
+
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
+        let _busy = self.activity.busy();
+        if self.over_limit {
+            // HTTP/2 has no other way to end after one answer.
+            self.stopping.cancel();
+        }
+        stack::answer(&self, request).await.into()
+    }
+
     async fn speak_http(
         self: &Arc<Self>,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     ) -> io::Result<()> {
         let service = service_fn(|request| {
-            let connection = self.clone();
-            async move {
-                let _busy = connection.activity.busy();
-                if connection.over_limit {
-                    // HTTP/2 has no other way to end after one answer.
-                    connection.stopping.cancel();
-                }
-                Ok::<_, Infallible>(Response::from(stack::answer(&connection, request).await))
+            let is_one_way = self.is_one_way(&request);
+            let answering = self.clone().answer(request);
+            // PHP hangs up as soon as it has sent a one-way message, and hyper would drop the call unread.
+            match is_one_way {
+                true => Either::Left(tokio::spawn(answering)),
+                false => Either::Right(answering.map(Ok)),
             }
         });
         let mut builder = auto::Builder::new(TokioExecutor::new());

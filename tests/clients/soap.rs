@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::site::site;
+use crate::support::until;
 use crate::tools::{in_repository, output_of, tool};
 
 const GENERATED: &str =
@@ -16,8 +17,9 @@ async fn check(interpreter: impl Fn() -> Command, program: &str, expected: &[&st
         let server = site().start().await;
         let output = output_of(interpreter().arg(&program).args([&server.base_url, version]));
         assert_eq!(output, expected.concat(), "SOAP {version}");
-        let one_way = server.command(r#"<show_job_chain job_chain="record" max_order_history="9"/>"#).await;
-        assert_eq!(one_way.xpath("//order/@web_service"), "stock");
+        let listing = r#"<show_job_chain job_chain="record" max_order_history="9"/>"#;
+        let has_order = async || server.command(listing).await.xpath("//order/@web_service") == "stock";
+        until("the one-way operation's order", has_order).await;
     }
 }
 

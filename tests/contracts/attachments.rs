@@ -97,6 +97,7 @@ async fn a_refused_or_repeated_call_leaves_no_files() {
     for (path, body, cause) in refused {
         assert!(post(&server, path, "", body).await.expect_text(cause).status >= 400);
     }
+    server.post("/stock", restock("a")).await.expect_status(500).expect_text("no attachment `cid:a`");
     assert_eq!(folders(&server), 0);
 
     let first = post(&server, "/plain", "k", whole.clone()).await.xpath("//sos:id");

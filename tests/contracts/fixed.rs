@@ -1,10 +1,13 @@
 //! A partner's WSDL.
 
+use std::io::Write;
+use std::net::TcpStream;
+
 use crate::fixtures::*;
 use crate::input::reserve;
 use crate::output::reply_to;
 use crate::site::{site, site_with};
-use crate::support::{Mock, MockReply, envelope, xpath};
+use crate::support::{Mock, MockReply, envelope, until, xpath};
 
 const COUNT: &str = "<Count xmlns='urn:partner:stock'><article>A-100</article></Count>";
 
@@ -39,6 +42,19 @@ async fn a_one_way_operation_gets_202_and_its_order_can_be_looked_up() {
     server.wait_until_ended(&id).await;
     let status = server.post("/stock", format!(r#"<show_history order="{id}" what="log"/>"#)).await;
     assert_eq!(status.xpath("concat(//sos:status, ' ', count(//sos:log))"), "succeeded 0");
+}
+
+#[tokio::test]
+async fn a_one_way_caller_may_hang_up_without_waiting() {
+    const CALLS: usize = 30;
+    let server = site().start().await;
+    let body = envelope(&COUNT.replace("Count", "Restock"));
+    let head = "POST /stock HTTP/1.1\r\nHost: localhost\r\nSOAPAction: \"urn:partner:restock\"";
+    let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    for _ in 0..CALLS {
+        TcpStream::connect(server.address()).unwrap().write_all(request.as_bytes()).unwrap();
+    }
+    until("all orders", async || orders_in(&server, "record").await == CALLS).await;
 }
 
 #[tokio::test]

@@ -74,7 +74,7 @@ impl Attachments {
             names.get(&*percent_decode_str(id).decode_utf8_lossy()).or_else(|| names.get(id)).copied()
         };
         let (mut texts, mut links) = (Vec::new(), Vec::new());
-        for node in document.root().descendants() {
+        for node in document.root().descendants().filter(|node| !self.is_empty() || node.is(XOP, "Include")) {
             let reference = node.attribute("href").unwrap_or_default();
             match name_of(&reference) {
                 Some(name) if node.is(XOP, "Include") => texts.push((node.id(), name)),

@@ -1,11 +1,14 @@
 //! The operations of a fixed WSDL: which one a request calls, and what its order answers.
 
+use http::HeaderMap;
+use http::header::CONTENT_TYPE;
+
 use super::fault::Fault;
-use crate::api::call::Call;
 use crate::document::xml::{Document, Limits, Node};
 use crate::model::contents::Payload;
 use crate::model::history::OrderDetail;
 use crate::model::media;
+use crate::model::service::Service;
 use crate::model::service::contract::validate;
 use crate::model::service::wsdl::{FixedContract, Operation, ReplyForm};
 
@@ -31,10 +34,20 @@ pub(super) fn find<'a>(
 }
 
 /// Of SOAP 1.1's header, or SOAP 1.2's media type.
-pub(super) fn action(call: &Call) -> Option<&str> {
-    let header = call.header("soapaction").map(|action| action.trim().trim_matches('"'));
-    let labelled = || media::parameter(call.content_type()?, "action");
-    header.filter(|action| !action.is_empty()).or_else(labelled)
+pub(super) fn action(headers: &HeaderMap) -> Option<&str> {
+    let header = headers.get("soapaction").and_then(|action| action.to_str().ok());
+    let labelled = || media::parameter(headers.get(CONTENT_TYPE)?.to_str().ok()?, "action");
+    header.map(|action| action.trim().trim_matches('"')).filter(|action| !action.is_empty()).or_else(labelled)
+}
+
+/// Whether the request's action is that of a one-way operation, whose caller need not stay for an answer.
+pub fn may_be_one_way(service: &Service, headers: &HeaderMap) -> bool {
+    let operations = service.fixed_contract().into_iter().flat_map(|contract| &contract.operations);
+    operations.filter(|operation| operation.reply == ReplyForm::None).any(|operation| {
+        let given = action(headers).unwrap_or_default();
+        operation.actions.iter().any(|known| known == given)
+            || (operation.actions.is_empty() && given.is_empty())
+    })
 }
 
 pub(super) fn payload(contract: &FixedContract, element: Option<Node<'_>>) -> Result<Option<Payload>, Fault> {

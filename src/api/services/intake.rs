@@ -12,6 +12,7 @@ use crate::api::call::Call;
 use crate::api::reply::Reply;
 use crate::document::xml::{self, Document, ErrorKind};
 use crate::model::media;
+use crate::model::service::Service;
 use crate::model::settings::Limits;
 
 pub(super) struct Intake {
@@ -22,7 +23,12 @@ pub(super) struct Intake {
 }
 
 impl Intake {
-    pub async fn of(call: &mut Call, guard: &Guard<'_>, limits: &Limits) -> Result<Self, Fault> {
+    pub async fn of(
+        call: &mut Call,
+        service: &Service,
+        guard: &Guard<'_>,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
         let attachments = Attachments::take_from(call).map_err(Fault::of_content)?;
         let kind = BodyKind::of(call);
         if kind != BodyKind::Xml && !attachments.is_empty() {
@@ -31,7 +37,9 @@ impl Intake {
         let mut document = (kind == BodyKind::Xml).then(|| parse(call, limits)).transpose()?;
         guard.admit(call, document.as_ref()).await?;
         if let Some(document) = &mut document {
-            let is_linked = !attachments.is_empty() && attachments.link(document)?;
+            // Validation looks past an `xop:Include`, so there each one must stand for an attachment.
+            let is_validated = service.contract.input.is_some() || service.fixed_contract().is_some();
+            let is_linked = (is_validated || !attachments.is_empty()) && attachments.link(document)?;
             if guard.remove_tokens(document) || is_linked {
                 restate(call, document);
             }

@@ -42,6 +42,7 @@ pub use self::callback::callback;
 use self::envelope::Soap;
 use self::exchange::Exchange;
 use self::fault::Fault;
+pub use self::fixed::may_be_one_way;
 use self::intake::Intake;
 pub(super) use self::json_call::escaped_path;
 use self::security::Guard;
@@ -76,7 +77,7 @@ async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stag
         return description.unwrap_or_else(|| Rejection::wrong_method("POST, PUT").to_problem(call.id));
     }
     let guard = Guard::new(gateway, service, &definitions.settings.access);
-    let intake = Intake::of(&mut call, &guard, &definitions.settings.limits).await;
+    let intake = Intake::of(&mut call, service, &guard, &definitions.settings.limits).await;
     let mut exchange = Exchange::new(gateway, service, &call, stages, definitions);
     let reply = match intake {
         Err(fault) => intake::refuse(&fault, &call),

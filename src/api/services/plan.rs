@@ -92,7 +92,8 @@ impl XmlCall<'_> {
     }
 
     fn identify(&mut self, envelope: Option<Envelope<'_>>, operation: Option<Node<'_>>) -> Result<(), Fault> {
-        let action = fixed::action(self.exchange.call).or(self.recipient.addressing.action.as_deref());
+        let action =
+            fixed::action(&self.exchange.call.headers).or(self.recipient.addressing.action.as_deref());
         let described = Described::find(self.exchange.service, envelope, operation, action)?;
         self.recipient.needs_envelope =
             described.is_some() || action.is_some_and(|action| action.starts_with(ACTION_PREFIX));

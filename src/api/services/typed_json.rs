@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use indexmap::IndexMap;
+use memchr::memmem;
 use serde_json::value::RawValue;
 
 use super::fault::Fault;
@@ -10,7 +11,7 @@ use crate::api::call::Call;
 use crate::document::offload;
 use crate::document::xml::Document;
 use crate::model::contents::Payload;
-use crate::model::service::contract::{Field, Side, Violation};
+use crate::model::service::contract::{Field, Side, Violation, XOP};
 use crate::model::settings::Limits;
 
 /// The member or field that holds an XML payload as text.
@@ -37,6 +38,10 @@ pub(super) async fn read(
         fields.payload = Some(Payload::xml(document.root().to_xml()));
     } else if format != Format::Json || input.payload.is_some() {
         input.check_payload(fields.payload.as_ref())?;
+    }
+    let validated = fields.payload.as_ref().filter(|_| input.payload_element().is_some());
+    if validated.is_some_and(|payload| memmem::find(&payload.bytes, XOP.as_bytes()).is_some()) {
+        return Err(Fault::sender("the payload uses XOP, and only a SOAP request can have attachments"));
     }
     Ok(fields)
 }
