@@ -55,3 +55,11 @@ def memory_mib(pid: int, field: str = "VmHWM") -> float:
 def cpu_seconds(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def idle_cpu_percent(pid: int, seconds: int) -> float:
+    """Of one core. The first second is for the work that has just ended to settle."""
+    time.sleep(1)
+    before = cpu_seconds(pid)
+    time.sleep(seconds)
+    return 100 * (cpu_seconds(pid) - before) / seconds
