@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use super::Exit;
 use crate::document::Sandbox;
 use crate::document::query::{self, Input, Language, Query};
+use crate::model::http::RESPONSE_REPORT;
 use crate::model::path::ObjectPath;
-use crate::model::query::RESPONSE_REPORT;
 use crate::model::settings::Limits;
 use crate::store::{Location, Store};
 

@@ -4,9 +4,6 @@ use super::contents::Payload;
 use super::settings::Limits;
 use crate::document::query::{Bounds, Document, Input};
 
-/// The report in which `<http>` keeps a response, for expressions to be tried on.
-pub const RESPONSE_REPORT: &str = "response";
-
 impl Payload {
     pub fn to_input(&self) -> Input {
         Input::new(self.bytes.clone(), &self.media_type)

@@ -14,9 +14,9 @@ use crate::document::{json, offload};
 use crate::jobs::extract::{Part, Source};
 use crate::jobs::step::Step;
 use crate::model::contents::{Payload, Report};
+use crate::model::http::RESPONSE_REPORT;
 use crate::model::job::LogLevel;
 use crate::model::media;
-use crate::model::query::RESPONSE_REPORT;
 
 const BYTES: &str = "application/octet-stream";
 const ENVELOPES: [&str; 2] =

@@ -16,6 +16,9 @@ use super::condition::Conditions;
 use super::extract::Extract;
 use super::template::{Landing, Template};
 
+/// The report in which a response is kept, for expressions to be tried on.
+pub const RESPONSE_REPORT: &str = "response";
+
 #[derive(Clone, Debug)]
 pub struct Http {
     pub request: Request,
