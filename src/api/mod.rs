@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod commands;
+pub mod console;
 pub mod credentials;
 pub mod gateway;
 mod host;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use http::StatusCode;
 use http::header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION, WWW_AUTHENTICATE};
-use http::{HeaderMap, StatusCode};
+use http::request::Parts;
 
 use super::browser;
 use super::origin::Origin;
@@ -21,21 +22,25 @@ pub struct Caller {
     pub user: Option<String>,
 }
 
-/// Takes the credentials out of `headers`, so that nothing further in can store or show them.
+/// Takes the credentials out of the headers, so that nothing further in can store or show them.
 pub async fn admit(
     gateway: &Gateway,
     access: &Access,
     route: Route<'_>,
     origin: &Origin,
-    headers: &mut HeaderMap,
+    head: &mut Parts,
 ) -> Result<Caller, Rejection> {
+    let is_link = matches!(route, Route::Console) && browser::is_link_to_console_page(head);
+    let headers = &mut head.headers;
     let authorization = headers.remove(AUTHORIZATION);
     headers.remove(PROXY_AUTHORIZATION);
     headers.remove(COOKIE);
     if matches!(route, Route::Health | Route::Ready) {
         return Ok(Caller { level: Level::None, user: None });
     }
-    browser::refuse_other_sites(headers, origin)?;
+    if !is_link {
+        browser::refuse_other_sites(headers, origin)?;
+    }
 
     let of_address = access.level_of(origin.client);
     // With no <security>, the clients of a trusted proxy are as welcome as those of any other.

@@ -2,11 +2,14 @@
 
 use std::net::IpAddr;
 
-use http::HeaderMap;
 use http::header::ORIGIN;
+use http::request::Parts;
+use http::{HeaderMap, Method};
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::origin::Origin;
+use crate::api::console;
 use crate::api::rejection::Rejection;
 use crate::model::access::Access;
 
@@ -17,7 +20,20 @@ pub fn refuse_other_sites(headers: &HeaderMap, origin: &Origin) -> Result<(), Re
         (None, Some(page)) => page.to_str().is_ok_and(|page| same_origin(page, &origin.base_url)),
         (None, None) => true,
     };
-    if is_own { Ok(()) } else { Err(Rejection::forbidden("a page of another site may not call this gateway")) }
+    if is_own {
+        Ok(())
+    } else {
+        Err(Rejection::forbidden("a page of another site may not call this gateway"))
+    }
+}
+
+/// A link in a mail or a ticket. The page that it opens changes nothing, and the other site cannot read it.
+pub fn is_link_to_console_page(head: &Parts) -> bool {
+    let says = |name: &str, word: &str| head.headers.get(name).is_some_and(|value| value == word);
+    head.method == Method::GET
+        && says("sec-fetch-mode", "navigate")
+        && says("sec-fetch-dest", "document")
+        && console::is_page(&percent_decode_str(head.uri.path()).decode_utf8_lossy())
 }
 
 fn same_origin(page: &str, base_url: &str) -> bool {

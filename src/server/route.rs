@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::api::console;
 use crate::model::definitions::Definitions;
 use crate::model::service::Service;
 
@@ -18,6 +19,7 @@ pub enum Route<'a> {
     Health,
     Ready,
     Metrics,
+    Console,
     OpenApi,
     /// As in JobScheduler, any other path takes XML commands.
     Commands,
@@ -44,6 +46,7 @@ impl<'a> Route<'a> {
             "/ready" => Self::Ready,
             "/metrics" => Self::Metrics,
             "/openapi.json" => Self::OpenApi,
+            _ if console::owns(path) => Self::Console,
             _ => Self::Commands,
         })
     }
@@ -63,6 +66,7 @@ impl<'a> Route<'a> {
             Self::Health | Self::Ready => "health",
             Self::Metrics => "metrics",
             Self::OpenApi => "openapi",
+            Self::Console => "console",
             Self::Commands => "commands",
         }
     }

@@ -22,7 +22,7 @@ use super::{Server, access, files, health, refuse};
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::api::{commands, openapi, services};
+use crate::api::{commands, console, openapi, services};
 use crate::model::settings::Settings;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -84,8 +84,7 @@ impl Exchange<'_> {
         connection.check_limit()?;
         let origin = Origin::of(head, connection, &settings.access)?;
         // Before the budget and the body, so that strangers can use up neither.
-        let caller =
-            access::admit(&server.gateway, &settings.access, *route, &origin, &mut head.headers).await?;
+        let caller = access::admit(&server.gateway, &settings.access, *route, &origin, head).await?;
         let share = server.budget.admit(route.name(), &settings.limits)?;
         let (body, share) = upload.read(&mut head.headers, share, &settings.limits).await?;
 
@@ -118,6 +117,7 @@ async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
         Route::Ready => health::ready(gateway),
         Route::Metrics => Box::pin(server.metrics.scrape(server)).await,
         Route::OpenApi => openapi::answer(&call, &gateway.engine.definitions()),
+        Route::Console => Box::pin(console::answer(gateway, call)).await,
         Route::Commands => match refuse::unless_command(gateway, &call) {
             Some(reply) => reply,
             None => Box::pin(commands::handle(gateway, call)).await,

@@ -1,0 +1,134 @@
+//! Chains: the list, and each as a graph.
+
+use std::sync::Arc;
+
+use askama::Template;
+
+use super::backlog::{self, Backlog};
+use super::{directory, orders};
+use crate::api::console::actions::buttons;
+use crate::api::console::excerpt::Excerpt;
+use crate::api::console::graph::{self, Graph};
+use crate::api::console::page::Page;
+use crate::api::console::parts::{Cell, Link, Table, Tone};
+use crate::api::console::text::{brief, count};
+use crate::api::console::view::View;
+use crate::api::operations::Subject;
+use crate::api::rejection::Rejection;
+use crate::engine;
+use crate::model::chain::{Chain, Work};
+use crate::model::command::Refusal;
+use crate::model::order::{Place, Target};
+use crate::model::switches::{NodeAction, Switches};
+
+#[derive(Template)]
+#[template(path = "chain.html")]
+struct Body {
+    graph: Graph,
+    nodes: Table,
+    recent: Table,
+    source: Excerpt,
+}
+
+pub async fn list(view: &View<'_>) -> Result<Page, Rejection> {
+    let overview = view.engine.overview().await?;
+    let sums = Backlog::by(&overview, |group| group.place.target.chain());
+    let visible = view.definitions.chains.values().filter(|chain| chain.visible);
+    let listing = view.listing("chains", visible, |chain| chain.path.key());
+    let row = |chain: &&Arc<Chain>| {
+        let name = Cell::Noted(Link::chain(&chain.path), brief(&chain.title), Tone::Quiet);
+        let sum = sums.get(&chain.path).copied().unwrap_or_default();
+        let mut cells = vec![badge(chain, &overview.switches), name, Cell::Text(count(chain.nodes.len()))];
+        cells.extend(sum.cells(&Target::Chain(chain.path.clone()), ""));
+        cells
+    };
+    let columns = [&[("Status", ""), ("Chain", "main"), ("Nodes", "number wide")], &backlog::COLUMNS[..]];
+    Ok(directory(view, "Chains", listing, &columns.concat(), row).refreshed_every(5))
+}
+
+fn badge(chain: &Chain, switches: &Switches) -> Cell {
+    match switches.stopped_chains.contains(&chain.path) {
+        true => Cell::Badge("stopped", Tone::Held),
+        false => Cell::Badge("active", Tone::Good),
+    }
+}
+
+pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
+    let path = view.path("chain");
+    let unknown = || engine::Error::from(Refusal::UnknownChain(path.clone()));
+    let chain = view.definitions.chains.get(&path).ok_or_else(unknown)?;
+    let (target, overview) = (Target::Chain(chain.path.clone()), view.engine.overview().await?);
+    let sums = Backlog::by(&overview, |group| (group.place.target == target).then_some(&*group.place.state));
+    let node = |state: &str| NodeView {
+        view,
+        chain,
+        place: Place { target: target.clone(), state: state.to_owned() },
+        switches: &overview.switches,
+        sum: sums.get(state).copied().unwrap_or_default(),
+    };
+    let rows = graph::rows(chain).into_iter().filter_map(|state| node(state).row());
+    let columns = [&[("Node", "main"), ("Status", "wide")], &backlog::COLUMNS[..2], &[("", "")]].concat();
+    let mut nodes = Table::new("Nodes", &columns, rows);
+    if chain.nodes.len() > graph::MOST_NODES {
+        nodes.summary = format!("the first {} of {}", graph::MOST_NODES, count(chain.nodes.len()));
+    }
+    let body = Body {
+        graph: Graph::new(chain, |state| node(state).condition()),
+        nodes,
+        recent: orders::of_chain(view, &chain.path).await?,
+        source: Excerpt::document("Definition", chain.source.xml.as_bytes()).folded(),
+    };
+    let is_stopped = overview.switches.stopped_chains.contains(&path);
+    let action = if is_stopped { ("unstop", "Start the chain again") } else { ("stop", "Stop the chain") };
+    let mut page = Page::new("Chains", chain.path.relative(), &body).refreshed_every(3);
+    page.subtitle = brief(&chain.title);
+    page.badge = Some(badge(chain, &overview.switches));
+    page.buttons = Some(buttons(view, &Subject::Chain(path), &[action]));
+    Ok(page)
+}
+
+struct NodeView<'a> {
+    view: &'a View<'a>,
+    chain: &'a Chain,
+    place: Place,
+    switches: &'a Switches,
+    sum: Backlog,
+}
+
+impl NodeView<'_> {
+    fn status(&self) -> (&'static str, Tone) {
+        let runs_job = self.chain.nodes[&self.place.state].job().is_some();
+        match (self.switches.action_at(&self.place), self.view.definitions.job_at(&self.place)) {
+            (NodeAction::Stop, _) => ("stopped", Tone::Held),
+            (NodeAction::NextState, _) => ("skipped", Tone::Held),
+            (_, None) if runs_job => ("job missing", Tone::Bad),
+            (_, Some(job)) if self.switches.is_stopped(job) => ("job stopped", Tone::Held),
+            _ if self.sum.running > 0 => ("running", Tone::Busy),
+            _ if self.sum.suspended > 0 => ("has suspended orders", Tone::Held),
+            _ => ("idle", Tone::Quiet),
+        }
+    }
+
+    fn condition(&self) -> (usize, Tone) {
+        (self.sum.total(), self.status().1)
+    }
+
+    /// An end node has none.
+    fn row(&self) -> Option<Vec<Cell>> {
+        let state = &self.place.state;
+        let work = match &self.chain.nodes[state].work {
+            Work::Job(job) => Link::job(job),
+            Work::Chain(inner) => Link::chain(inner),
+            Work::End => return None,
+        };
+        let actions: &[_] = match self.switches.action_at(&self.place) {
+            NodeAction::Process => &[("stop", "Stop"), ("skip", "Skip")],
+            NodeAction::Stop | NodeAction::NextState => &[("unstop", "Run again")],
+        };
+        let buttons = buttons(self.view, &Subject::Node(self.chain.path.clone(), state.clone()), actions);
+        let ((status, tone), [running, queued, _]) =
+            (self.status(), self.sum.cells(&self.place.target, state));
+        let name = Cell::Noted(Link::new(state, work.href), work.text, Tone::Quiet);
+        Some(vec![name, Cell::Badge(status, tone), running, queued, buttons])
+    }
+}
