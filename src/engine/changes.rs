@@ -11,6 +11,7 @@ impl Engine {
     pub async fn add(&self, order: NewOrder) -> Result<Added, Error> {
         let ahead = self.run_ahead(&order).await;
         let added = self.write(move |turn| turn.add(order, ahead, None)).await?;
+        tracing::debug!(order = added.order.id, history_id = added.order.history_id, "order accepted");
         Ok(Added { order: added.order.masked(), ..added })
     }
 
@@ -26,7 +27,11 @@ impl Engine {
             }
             Ok(order)
         });
-        Ok(order.await?.map(Order::masked))
+        let order = order.await?;
+        if let Some(order) = &order {
+            tracing::debug!(order = order.id, history_id = order.history_id, "order added or changed");
+        }
+        Ok(order.map(Order::masked))
     }
 
     /// True the first time that the cluster sees this key; it is forgotten at `until`.

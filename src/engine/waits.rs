@@ -67,6 +67,7 @@ impl Engine {
             Ok(*known.get_or_init(|| history_id))
         });
         let history_id = enrolled.await?;
+        tracing::debug!(history_id, "waiting for an order");
         loop {
             let answered = tokio::select! {
                 biased;

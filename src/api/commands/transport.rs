@@ -16,6 +16,7 @@ use crate::api::reply::Reply;
 use crate::config::commands::Instruction;
 use crate::engine;
 use crate::model::access::Level;
+use crate::model::command::Command;
 use crate::model::media;
 use crate::model::task::Failure;
 
@@ -30,7 +31,13 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
     let session = Session { gateway, level: call.level, actor: Some(call.actor()) };
     match call.method {
         Method::POST => {
-            reply(session.run_text(&call.body, call.content_type().and_then(media::charset)).await)
+            let mut read = session.read(&call.body, call.content_type().and_then(media::charset));
+            for instruction in read.iter_mut().flatten() {
+                if let Instruction::Change(Command::AddOrder(order)) = instruction {
+                    order.origin.traceparent.clone_from(&call.traceparent);
+                }
+            }
+            reply(session.answer(read).await)
         }
         Method::GET | Method::HEAD => get(&session, &call).await,
         _ => rejected(&Rejection::wrong_method("GET, HEAD, POST")),

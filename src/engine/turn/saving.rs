@@ -167,13 +167,15 @@ impl Turn<'_, '_> {
     }
 
     fn after_end(&mut self, order: &Order, status: Status) -> store::Result<()> {
+        let history_id = order.history_id;
+        tracing::debug!(order = order.id, history_id, %status, "order ended");
         match status {
             Status::Succeeded => self.counts.orders_succeeded += 1,
             Status::Cancelled => self.counts.orders_cancelled += 1,
             _ => {
                 self.counts.orders_failed += 1;
                 let error = order.progress.error.as_ref().map(ToString::to_string).unwrap_or_default();
-                tracing::warn!(order = order.id, runs = %order.home().path(), error, "an order failed");
+                tracing::warn!(order = order.id, history_id, runs = %order.home().path(), error, "an order failed");
             }
         }
         self.tell_families(order, status)?;

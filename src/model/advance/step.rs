@@ -254,6 +254,7 @@ impl Change<'_> {
                     new.params.merge(&self.order.params);
                 }
                 new.origin.from_service = self.order.origin.from_service;
+                new.origin.traceparent.clone_from(&self.order.origin.traceparent);
             }
             self.effects.push(Effect::Run(command));
         }
@@ -262,6 +263,7 @@ impl Change<'_> {
             new.params.merge(&own);
             new.id.get_or_insert_with(|| self.order.id.clone());
             new.origin.from_service = self.order.origin.from_service;
+            new.origin.traceparent.clone_from(&self.order.origin.traceparent);
             self.add(new);
         }
     }
