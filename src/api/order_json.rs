@@ -61,7 +61,7 @@ enum ValueOrText<'a> {
 }
 
 #[derive(Serialize)]
-struct StepJson<'a> {
+pub struct StepJson<'a> {
     task: i64,
     job: &'a str,
     state: &'a str,
@@ -113,7 +113,7 @@ impl<'a> OrderJson<'a> {
 }
 
 impl<'a> StepJson<'a> {
-    fn of(task: &'a Task) -> Self {
+    pub fn of(task: &'a Task) -> Self {
         Self {
             task: task.public_id(),
             job: task.job.relative(),

@@ -32,7 +32,7 @@ pub fn render(
     match (route, first_character(body_start)) {
         (Route::Commands, Some(b'<')) => commands::rejected(rejection),
         (Route::Commands, None) if mentions(CONTENT_TYPE, "xml") => commands::rejected(rejection),
-        (Route::Service(_) | Route::Order(..), _) | (_, Some(b'{' | b'[')) => rejection.to_problem(id),
+        (Route::Service(_) | Route::Order(..) | Route::Api | Route::Joc, _) | (_, Some(b'{' | b'[')) => rejection.to_problem(id),
         _ if mentions(CONTENT_TYPE, "json") || mentions(ACCEPT, "json") => rejection.to_problem(id),
         _ => rejection.to_text(),
     }
@@ -40,11 +40,10 @@ pub fn render(
 
 /// Commands answer 200 whatever happens, which a caller who meant a service would take for success.
 pub fn unless_command(gateway: &Gateway, call: &Call) -> Option<Reply> {
-    let key = Key { id: call.path.clone(), ..Key::new(Kind::Service, ObjectPath::root()) };
     let refuse = |rejection| Some(render(&rejection, Route::Commands, &call.headers, &call.body, call.id));
     let path = call.uri.path();
-    if gateway.config.current().objects.contains_key(&key) {
-        return refuse(Rejection::unavailable(format!("the service at `{path}` is not working")));
+    if let Some(rejection) = broken_service(gateway, call) {
+        return refuse(rejection);
     }
     let absent = Rejection::not_found(format!("there is no service at `{path}`"));
     let misdirected = match first_character(&call.body) {
@@ -56,4 +55,11 @@ pub fn unless_command(gateway: &Gateway, call: &Call) -> Option<Reply> {
         None if call.level < Level::Info => refuse(too_low(call.level, call.proxied)),
         misdirected => misdirected,
     }
+}
+
+/// A service that is defined but cannot run still has its path.
+pub fn broken_service(gateway: &Gateway, call: &Call) -> Option<Rejection> {
+    let key = Key { id: call.path.clone(), ..Key::new(Kind::Service, ObjectPath::root()) };
+    let is_defined = gateway.config.current().objects.contains_key(&key);
+    is_defined.then(|| Rejection::unavailable(format!("the service at `{}` is not working", call.uri.path())))
 }

@@ -16,6 +16,8 @@ pub enum Route<'a> {
     /// `URL_PATH/orders/ID`.
     Order(&'a Arc<Service>, &'a str),
     Directory(&'a Path),
+    Api,
+    Joc,
     Health,
     Ready,
     Metrics,
@@ -47,6 +49,8 @@ impl<'a> Route<'a> {
             "/metrics" => Self::Metrics,
             "/openapi.json" => Self::OpenApi,
             _ if console::owns(path) => Self::Console,
+            _ if path == "/api" || path.starts_with("/api/") => Self::Api,
+            _ if path.starts_with("/joc/api/") => Self::Joc,
             _ => Self::Commands,
         })
     }
@@ -63,6 +67,7 @@ impl<'a> Route<'a> {
         match self {
             Self::Service(service) | Self::Order(service, _) => &service.url_path,
             Self::Directory(_) => "files",
+            Self::Api | Self::Joc => "api",
             Self::Health | Self::Ready => "health",
             Self::Metrics => "metrics",
             Self::OpenApi => "openapi",

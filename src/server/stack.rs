@@ -22,7 +22,7 @@ use super::{Server, access, files, health, refuse};
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::api::{commands, console, openapi, services};
+use crate::api::{commands, console, joc, openapi, rest, services};
 use crate::model::settings::Settings;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -113,6 +113,7 @@ async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
         Route::Service(service) => Box::pin(services::answer(gateway, service, call)).await,
         Route::Order(service, id) => Box::pin(services::answer_order(gateway, service, id, call)).await,
         Route::Directory(folder) => Box::pin(files::serve(folder, call)).await,
+        Route::Api | Route::Joc => Box::pin(json_api(server, route, call)).await,
         Route::Health => health::alive(),
         Route::Ready => health::ready(gateway),
         Route::Metrics => Box::pin(server.metrics.scrape(server)).await,
@@ -123,6 +124,15 @@ async fn dispatch(server: &Server, route: Route<'_>, call: Call) -> Reply {
             None => Box::pin(commands::handle(gateway, call)).await,
         },
     }
+}
+
+async fn json_api(server: &Server, route: Route<'_>, call: Call) -> Reply {
+    let answer = match (refuse::broken_service(&server.gateway, &call), route) {
+        (Some(rejection), _) => Err(rejection),
+        (None, Route::Joc) => joc::answer(&server.gateway, &call).await,
+        (None, _) => rest::answer(&server.gateway, &call).await,
+    };
+    answer.unwrap_or_else(|rejection| refuse::render(&rejection, route, &call.headers, &call.body, call.id))
 }
 
 fn failure(route: Route, content_type: Option<HeaderValue>, id: Uuid) -> Reply {

@@ -103,8 +103,5 @@ fn sync_folder_of(file: &Path) -> io::Result<()> {
 
 /// A problem's text, with each file named only from the folder that the configuration is in.
 pub(super) fn without_paths(configuration: &Configuration, text: &str) -> String {
-    let context = &configuration.context;
-    let folders = [&*context.hot_folder].into_iter().chain(context.include_path.as_deref());
-    let folders = folders.chain(context.home.ancestors().take(2)).filter(|folder| folder.parent().is_some());
-    folders.fold(text.to_owned(), |text, folder| text.replace(&*folder.join("").to_string_lossy(), ""))
+    configuration.context.without_paths(text)
 }

@@ -15,7 +15,11 @@ use crate::model::service::Service;
 
 const COMPONENTS: &str = include_str!("components.json");
 /// The `paths` and `components` of the built-in APIs, for callers who may use them.
-const FRAGMENTS: &[&str] = &[];
+const FRAGMENTS: &[&str] = &[
+    include_str!("../rest/openapi.json"),
+    include_str!("../rest/components.json"),
+    include_str!("../joc/openapi.json"),
+];
 
 /// A service with users of its own is none of the business of other services' callers.
 pub fn answer(call: &Call, definitions: &Definitions) -> Reply {

@@ -11,9 +11,10 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::api::call::Call;
+pub(super) use crate::api::payloads::json_payload;
+use crate::api::payloads::{file_payload, malformed};
 use crate::api::rejection::Rejection;
-use crate::document::xml::Document;
-use crate::document::{json, offload};
+use crate::document::offload;
 use crate::model::command::Refusal;
 use crate::model::contents::Payload;
 use crate::model::media;
@@ -55,20 +56,6 @@ impl Fields {
         }
         Ok(())
     }
-}
-
-fn malformed(error: impl fmt::Display) -> Rejection {
-    Rejection::bad_request(format!("the request cannot be read: {error}"))
-}
-
-/// The body as UTF-8, if it is JSON within the limits.
-pub(super) fn json_payload(body: &Bytes, limits: &Limits) -> Result<Payload, Rejection> {
-    let text = json::to_utf8(body).map_err(malformed)?;
-    json::check(&text, limits.depth).map_err(malformed)?;
-    Ok(Payload::json(match text {
-        Cow::Borrowed(text) => body.slice_ref(text.as_bytes()),
-        Cow::Owned(text) => text.into(),
-    }))
 }
 
 fn from_json(body: &Bytes, limits: &Limits) -> Result<Fields, Rejection> {
@@ -172,16 +159,4 @@ async fn from_multipart(call: &Call, limits: &Limits) -> Result<Fields, Rejectio
         }
     }
     Ok(fields)
-}
-
-fn file_payload(label: Option<&str>, bytes: Bytes, limits: &Limits) -> Result<Payload, Rejection> {
-    let payload = Payload::new(label.unwrap_or("application/octet-stream"), bytes);
-    if payload.is_json() {
-        json_payload(&payload.bytes, limits)
-    } else if payload.is_xml() {
-        let document = Document::parse(&payload.bytes, label.and_then(media::charset), &limits.xml());
-        Ok(Payload::xml(document.map_err(malformed)?.root().to_xml()))
-    } else {
-        Ok(payload)
-    }
 }

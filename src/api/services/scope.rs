@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ring::digest::{Context, SHA256};
 
 use super::exchange::Exchange;
 use super::fault::Fault;
+use crate::api::idempotency::order_key;
 use crate::api::rejection::Rejection;
 use crate::config::commands::{Instruction, Show};
 use crate::document::offload;
@@ -17,8 +17,6 @@ use crate::model::order::{Caller, Target};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
 use crate::model::service::contract::Side;
-
-const LONGEST_KEY: usize = 1024;
 
 /// What the caller asked of all the orders that its call makes.
 #[derive(Debug, Default)]
@@ -37,21 +35,13 @@ impl Exchange<'_> {
         message_id: Option<&str>,
         content: impl FnOnce() -> B,
     ) -> Result<Option<OrderKey>, Fault> {
-        let header =
-            self.call.headers.get("idempotency-key").map(|key| key.as_bytes().escape_ascii().to_string());
-        let header = header.as_deref().map(|key| key.trim_start_matches("\\\"").trim_end_matches("\\\""));
-        let Some(key) = header.filter(|key| !key.is_empty()).or(message_id) else { return Ok(None) };
-        if key.len() > LONGEST_KEY {
-            return Err(Fault::sender(format!(
-                "a message id or idempotency key has at most {LONGEST_KEY} bytes"
-            )));
-        }
-        let scoped = serde_json::json!([self.service.url_path, self.call.user, key]).to_string();
-        let mut digest = Context::new(&SHA256);
-        offload(self.call.body.len(), || digest.update(content().as_ref()));
-        self.attachments.contents().for_each(|bytes| offload(bytes.len(), || digest.update(&sha256(bytes))));
-        let digest = hex::encode(digest.finish());
-        Ok(Some(OrderKey { key: scoped, digest, outlives_order: false }))
+        let key = order_key(self.call, &self.service.url_path, message_id, |digest| {
+            digest.update(content().as_ref());
+            for bytes in self.attachments.contents() {
+                digest.update(&offload(bytes.len(), || sha256(bytes)));
+            }
+        });
+        Ok(key?)
     }
 
     pub fn confine_all(&self, instructions: &mut [Instruction], terms: &Terms) -> Result<(), Fault> {
