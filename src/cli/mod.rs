@@ -4,7 +4,10 @@
 //! are hidden subcommands, and must stay small and single-threaded.
 
 mod check;
+mod completions;
 mod hash_password;
+mod init;
+mod order;
 mod query;
 mod serve;
 mod store;
@@ -15,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::jobs::process::init;
+use crate::jobs::process::init::{inherits_orphans, supervise};
 
 /// An error is printed, and the exit code is 1.
 type Exit = Result<ExitCode, Box<dyn std::error::Error + Send + Sync>>;
@@ -33,6 +36,10 @@ enum Command {
     Serve(serve::Args),
     /// List every problem of a configuration, and run nothing
     Check(check::Args),
+    /// Write a working starter configuration
+    Init(init::Args),
+    /// Add, show and change the orders of a running gateway
+    Order(Box<order::Args>),
     /// Try an expression as a step would
     Query(Box<query::Args>),
     #[command(hide = true)]
@@ -45,6 +52,8 @@ enum Command {
     MoveStore(store::MoveArgs),
     /// Read a password from stdin, and print its hash for `password_hash`
     HashPassword,
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Args),
     #[command(hide = true)]
     Watchdog(watchdog::Args),
 }
@@ -53,9 +62,12 @@ pub fn run() -> ExitCode {
     // For libraries that take the default. It fails only if one is installed already.
     (*crate::tls::provider()).clone().install_default().ok();
     let exit = match Cli::parse().command {
-        Command::Serve(_) if init::inherits_orphans() => init::supervise().map_err(Into::into),
+        Command::Serve(_) if inherits_orphans() => supervise().map_err(Into::into),
         Command::Serve(args) => serve::run(args),
         Command::Check(args) => check::run(args),
+        Command::Init(args) => init::run(&args),
+        Command::Order(args) => order::run(*args),
+        Command::Completions(args) => completions::run(&args),
         Command::Query(args) => query::run(&args),
         Command::Evaluate => query::evaluate(),
         Command::Xslt(args) => xslt::run(&args),
