@@ -32,7 +32,9 @@ pub fn render(
     match (route, first_character(body_start)) {
         (Route::Commands, Some(b'<')) => commands::rejected(rejection),
         (Route::Commands, None) if mentions(CONTENT_TYPE, "xml") => commands::rejected(rejection),
-        (Route::Service(_) | Route::Order(..) | Route::Api | Route::Joc, _) | (_, Some(b'{' | b'[')) => rejection.to_problem(id),
+        (Route::Service(_) | Route::Order(..) | Route::Api | Route::Joc, _) | (_, Some(b'{' | b'[')) => {
+            rejection.to_problem(id)
+        }
         _ if mentions(CONTENT_TYPE, "json") || mentions(ACCEPT, "json") => rejection.to_problem(id),
         _ => rejection.to_text(),
     }
