@@ -32,6 +32,12 @@ async fn without_a_timeout_computing_is_still_bounded() {
 }
 
 #[tokio::test]
+async fn a_loop_inside_the_engine_does_not_hold_the_step() {
+    let code = "Array.prototype.reverse.call({ length: 2 ** 53 - 1 });";
+    assert_contained("", r#"timeout="1""#, code, "SCHEDULER-272").await;
+}
+
+#[tokio::test]
 async fn memory_is_bounded() {
     let code = "var all = []; for (;;) all.push(new ArrayBuffer(100000));";
     assert_contained(r#"script_memory="8MiB""#, "", code, "memory").await;

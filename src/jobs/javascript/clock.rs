@@ -20,6 +20,8 @@ pub struct Control {
     ending: AtomicBool,
     killed: AtomicBool,
     paused: AtomicBool,
+    /// Set by each look that the task takes at its clock.
+    has_looked: AtomicBool,
 }
 
 impl Control {
@@ -38,16 +40,24 @@ impl Control {
     pub fn is_killed(&self) -> bool {
         self.killed.load(Relaxed)
     }
+
+    /// Resolves when the script has not looked at its clock for that long, or after it was killed. The engine
+    /// does not look inside some of its own loops, such as `new Array(4e9).join()`.
+    pub async fn stuck(&self, limit: Duration) {
+        const TICK: Duration = Duration::from_secs(1);
+        let mut silence = Duration::ZERO;
+        while silence <= if self.is_killed() { TICK } else { limit } {
+            tokio::time::sleep(TICK).await;
+            silence = if self.has_looked.swap(false, Relaxed) { Duration::ZERO } else { silence + TICK };
+        }
+    }
 }
 
 /// Times one call of a script.
 pub struct Clock {
     control: Arc<Control>,
     started: Cell<Instant>,
-    /// The job's, which counts waits too.
-    timeout: Option<Duration>,
-    /// For a job with none. It counts only the time in which the script computes.
-    script_time: Duration,
+    limit: TimeLimit,
     /// Once it has been told, a script cannot talk its way out.
     interruption: OnceCell<Failure>,
 }
@@ -57,15 +67,18 @@ impl Clock {
         Self {
             control: scene.control.clone(),
             started: Cell::new(Instant::now()),
-            timeout: scene.job.timeout,
-            script_time: scene.limits().script_time,
+            limit: TimeLimit::of(scene),
             interruption: OnceCell::new(),
         }
     }
 
     /// Fails if the call must end, and blocks while the task is paused.
     pub fn check(&self) -> Result<(), Failure> {
-        while self.control.paused.load(Relaxed) && !self.control.is_killed() {
+        loop {
+            self.control.has_looked.store(true, Relaxed);
+            if !self.control.paused.load(Relaxed) || self.control.is_killed() {
+                break;
+            }
             self.uncounted(|| std::thread::sleep(LOOK_AGAIN));
         }
         match self.reason_to_end() {
@@ -81,7 +94,10 @@ impl Clock {
 
     /// For work in which the script waits for something else.
     pub fn waiting<T>(&self, work: impl FnOnce() -> T) -> T {
-        if self.timeout.is_some() { work() } else { self.uncounted(work) }
+        match self.limit {
+            TimeLimit::Elapsed(_) => work(),
+            TimeLimit::Computing(_) => self.uncounted(work),
+        }
     }
 
     fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -95,17 +111,39 @@ impl Clock {
         if self.control.is_killed() {
             return Some(work::killed());
         }
-        let limit = self.timeout.unwrap_or(self.script_time);
-        let seconds = limit.as_secs_f64();
-        (self.started.get().elapsed() > limit).then(|| {
-            let text = match self.timeout {
-                Some(_) => format!("The task was killed at its timeout of {seconds} s"),
-                None => format!(
+        (self.started.get().elapsed() > self.limit.duration()).then(|| self.limit.failure())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum TimeLimit {
+    /// The job's `timeout`, which counts waits too.
+    Elapsed(Duration),
+    /// For a job with none.
+    Computing(Duration),
+}
+
+impl TimeLimit {
+    pub fn of(scene: &Scene) -> Self {
+        scene.job.timeout.map_or(Self::Computing(scene.limits().script_time), Self::Elapsed)
+    }
+
+    pub fn duration(self) -> Duration {
+        let (Self::Elapsed(duration) | Self::Computing(duration)) = self;
+        duration
+    }
+
+    pub fn failure(self) -> Failure {
+        let seconds = self.duration().as_secs_f64();
+        let text = match self {
+            Self::Elapsed(_) => format!("The task was killed at its timeout of {seconds} s"),
+            Self::Computing(_) => {
+                format!(
                     "The script computed for more than {seconds} s; give its job a `timeout` to allow more"
-                ),
-            };
-            Failure::new(TIMED_OUT, text)
-        })
+                )
+            }
+        };
+        Failure::new(TIMED_OUT, text)
     }
 }
 

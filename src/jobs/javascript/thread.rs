@@ -2,14 +2,14 @@
 
 use std::pin::pin;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
+use nix::unistd::{Pid, gettid};
 use tokio::sync::oneshot;
-use tokio::time::timeout;
 
-use super::clock::Control;
+use super::clock::{Control, TimeLimit};
 use super::pool::Pool;
 use super::scene::Scene;
 use super::script_error;
@@ -23,8 +23,7 @@ use crate::model::task::{Failure, Signal};
 const STACK_BYTES: usize = 8 << 20;
 /// A task that `min_tasks` keeps wakes no more often than this.
 const SHORTEST_IDLE_TIMEOUT: Duration = Duration::from_millis(50);
-/// For a killed script to notice. One that is inside a long call of the engine is then left to end alone.
-const KILL_GRACE: Duration = Duration::from_secs(5);
+const LOWEST_PRIORITY: i32 = 19;
 
 type Work = Box<dyn FnOnce(&mut Task) + Send>;
 
@@ -32,6 +31,7 @@ type Work = Box<dyn FnOnce(&mut Task) + Send>;
 pub struct TaskThread {
     work: Sender<Work>,
     id: ThreadId,
+    system_id: Arc<OnceLock<Pid>>,
 }
 
 impl TaskThread {
@@ -39,12 +39,17 @@ impl TaskThread {
         let (work, inbox) = mpsc::channel();
         let idle_timeout = pool.map_or(Duration::MAX, |pool| pool.idle_timeout.max(SHORTEST_IDLE_TIMEOUT));
         let (services, pool) = (services.clone(), pool.map(Arc::downgrade).unwrap_or_default());
+        let system_id = Arc::new(OnceLock::new());
+        let own_id = system_id.clone();
         let thread = thread::Builder::new()
             .name("script".into())
             .stack_size(STACK_BYTES)
-            .spawn(move || serve(Task::new(services), &inbox, &pool, idle_timeout))
+            .spawn(move || {
+                own_id.get_or_init(gettid);
+                serve(Task::new(services), &inbox, &pool, idle_timeout);
+            })
             .map_err(|error| script_error(format_args!("The task could not be started: {error}")))?;
-        Ok(Self { work, id: thread.thread().id() })
+        Ok(Self { work, id: thread.thread().id(), system_id })
     }
 
     pub fn id(&self) -> ThreadId {
@@ -55,6 +60,15 @@ impl TaskThread {
         self.work.send(Box::new(move |task| task.warm_up(scene))).ok();
     }
 
+    /// A thread cannot be killed. It ends when the engine returns, and until then takes only spare time.
+    fn abandon(&self, step: &Step<'_>) {
+        tracing::warn!(job = %step.job.path, "a script is stuck in a built-in function; its thread is left behind");
+        if let Some(id) = self.system_id.get() {
+            // SAFETY: a plain system call. Linux keeps a priority for each thread.
+            unsafe { libc::setpriority(libc::PRIO_PROCESS, id.as_raw().cast_unsigned(), LOWEST_PRIORITY) };
+        }
+    }
+
     /// Has the task work on the scene, and passes on the step's signals meanwhile.
     pub async fn run(
         &self,
@@ -63,22 +77,24 @@ impl TaskThread {
         work: impl FnOnce(&mut Task) + Send + 'static,
     ) -> Result<Box<Scene>, Failure> {
         let mut guard = KillOnDrop(Some(scene.control.clone()));
-        let control = scene.control.clone();
+        let (control, limit) = (scene.control.clone(), TimeLimit::of(&scene));
         if let Some(signal) = step.signals.as_ref().and_then(|signals| *signals.borrow()) {
             control.signal(signal);
         }
         let (reply, done) = oneshot::channel();
         self.work.send(Box::new(move |task| _ = reply.send(task.play(scene, work)))).ok();
 
+        let mut stuck = pin!(control.stuck(limit.duration()));
         let (mut done, mut signals) = (pin!(done), Signals::of(step));
         let scene = loop {
             tokio::select! {
                 biased;
                 scene = &mut done => break scene,
                 signal = signals.next() => control.signal(signal),
-            }
-            if control.is_killed() {
-                break timeout(KILL_GRACE, &mut done).await.map_err(|_| work::killed())?;
+                () = &mut stuck => {
+                    self.abandon(step);
+                    return Err(if control.is_killed() { work::killed() } else { limit.failure() });
+                }
             }
         };
         guard.0 = None;
