@@ -113,7 +113,8 @@ impl Subprocess {
             "termination_signal" => i64::from(status()?.signal().unwrap_or(0)).into(),
             "kill" => {
                 let signal = Signal::try_from(arguments.number::<i32>("signal")?).map_err(script_error)?;
-                self.remote.signal(signal).into()
+                self.remote.signal(signal);
+                Datum::Null
             }
             "wait" => {
                 let seconds = arguments.number::<f64>("seconds")?.max(0.0);

@@ -10,6 +10,7 @@ use crate::jobs::javascript::script_error;
 use crate::model::task::Failure;
 
 pub type Reply = Result<Datum, Failure>;
+type Handler = dyn Fn(&str, Arguments) -> Reply;
 
 /// What a script gets.
 pub enum Datum {
@@ -20,7 +21,7 @@ pub enum Datum {
     Bytes(Bytes),
     List(Vec<Datum>),
     /// A native function that owns something, for as long as the script keeps it.
-    Handle(Box<dyn Fn(&str, Arguments) -> Reply>),
+    Handle(Box<Handler>),
 }
 
 /// What a script gives. All but `null`, `undefined` and a `Uint8Array` arrives as its text.
