@@ -157,7 +157,9 @@ impl Family {
     }
 
     /// Its parent is retried: so are the children that did not succeed, and the rest are made.
-    pub fn resume(&mut self) {
+    /// The secrets that were erased when it stopped come back, if the parent still has them.
+    pub fn resume(&mut self, parent: &Order) {
+        self.params.extend(parent.params.iter().filter(|param| param.secret).cloned());
         (self.abandoned, self.refused, self.sweep) = (false, None, Some(Sweep::Retry(0)));
     }
 

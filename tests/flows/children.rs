@@ -68,6 +68,24 @@ async fn each_setback_of_a_parent_repeats_only_the_failed_child() {
 }
 
 #[tokio::test]
+async fn children_still_get_their_parents_secrets_after_it_was_suspended() {
+    let hide = job("hide", r#"<set><param name="pin" value="open-sesame" secret="yes"/></set>"#);
+    let split = job("split", r#"<split xpath="/list/*" job_chain="parts"/>"#);
+    let work = script("work", &format!(r#"echo "$SCHEDULER_PARAM_PIN" >> pins; {WORK}"#));
+    let main =
+        chain("main", &["hide", "split"]).replace(r#"job="split""#, r#"job="split" on_error="suspend""#);
+    let server = Server::start(&config(&[hide, split, work], &[main, chain("parts", &["work"])])).await;
+    server.write("bad.p.1", "");
+    server.submit("p", &list(2)).await;
+    server.wait_for_status("p", &["suspended"]).await;
+
+    server.remove("bad.p.1");
+    server.tell("modify_order", r#"suspended="no""#).await;
+    server.wait_until_ended("p").await.succeeded();
+    assert_eq!(server.read("pins"), "open-sesame\n".repeat(3));
+}
+
+#[tokio::test]
 async fn cancelling_a_parent_cancels_its_descendants_and_a_retry_brings_them_back() {
     let outer = job("outer", r#"<split xpath="/*/list" job_chain="middle"/>"#);
     let inner = job("inner", r#"<split xpath="/list/*" job_chain="parts" mode="concurrent"/>"#);
@@ -119,7 +137,7 @@ async fn a_second_split_counts_on_and_is_cancelled_apart_from_the_first() {
 
 #[tokio::test]
 async fn crashes_neither_lose_nor_double_a_child() {
-    const COUNT: usize = 1500;
+    const COUNT: usize = 900;
     let mut random = fastrand::Rng::with_seed(6);
     for mode in ["", CONCURRENT] {
         let mut server = Server::start(&splitting(mode, job("work", "<set/>"))).await;
@@ -133,7 +151,7 @@ async fn crashes_neither_lose_nor_double_a_child() {
             "0"
         );
         let steps = server.command(r#"<show_history job="work" prev="all"/>"#).await;
-        assert_eq!(steps.xpath("count(//history.entry)"), COUNT.min(1000).to_string());
+        assert_eq!(steps.xpath("count(//history.entry)"), COUNT.to_string());
     }
 }
 

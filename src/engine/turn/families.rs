@@ -77,13 +77,13 @@ impl Turn<'_, '_> {
             self.change_family(parent.family, Family::child_revived)?;
         }
         let awaited = order.progress.resume.as_ref().and_then(|resume| resume.family);
-        awaited.map_or(Ok(()), |id| self.change_family(id, Family::resume))
+        awaited.map_or(Ok(()), |id| self.change_family(id, |family| family.resume(order)))
     }
 
     /// After a setback or suspension, the children that failed run again before the parent's step does.
     pub(super) fn retry_children(&mut self, parent: &mut Order) -> store::Result<bool> {
         let Some(family) = parent.await_children_again() else { return Ok(false) };
-        self.change_family(family, Family::resume).map(|()| true)
+        self.change_family(family, |family| family.resume(parent)).map(|()| true)
     }
 
     /// Gives each due family a turn, until about `most` children have been made or visited.
@@ -158,6 +158,18 @@ impl Turn<'_, '_> {
         self.change_family(family, |family| family.child_refused(refusal))
     }
 
+    /// Its secrets were erased when it ended, so it gets its family's again.
+    fn retry_child(&mut self, family: &Family, child: Order) -> store::Result<()> {
+        let mut live = Live::stored(child);
+        self.advance(&mut live, Event::Retry)?;
+        if live.order.has_ended() {
+            return Ok(());
+        }
+        live.order.params.extend(family.params.iter().filter(|param| param.secret).cloned());
+        self.revive_in_families(&live.order)?;
+        self.settle(live)
+    }
+
     fn sweep(&mut self, family: &Family, sweep: Sweep, most: usize) -> store::Result<()> {
         let (Sweep::Cancel(after) | Sweep::Retry(after)) = sweep;
         let children = self.tx.children_after(family, after, most)?;
@@ -171,7 +183,7 @@ impl Turn<'_, '_> {
             reached = Some(child.history_id);
             match (is_retry, child.status()) {
                 _ if !family.has_child(&child) => {}
-                (true, Status::Failed | Status::Cancelled) => Halt::split(self.retry(child)).map(drop)?,
+                (true, Status::Failed | Status::Cancelled) => self.retry_child(family, child)?,
                 (false, status) if !status.has_ended() => {
                     Halt::split(self.end_order(child, Ending::Cancelled)).map(drop)?
                 }
