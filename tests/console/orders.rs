@@ -1,5 +1,5 @@
 use crate::fixtures::*;
-use crate::support::{Server, eventually};
+use crate::support::{Server, Setup, eventually};
 
 #[tokio::test]
 async fn orders_are_found_by_id_title_chain_status_time_and_parameter() {
@@ -116,4 +116,18 @@ async fn the_overview_counts_what_has_ended_and_what_waits() {
     .await;
     assert_eq!(all(&page, r"</span> <strong>(\d+)<"), ["0", "1", "0", "2", "1"]);
     assert_eq!(listed_ids(&open(&server, "starts").await), ["later"]);
+}
+
+#[tokio::test]
+async fn an_order_inside_a_nested_chain_counts_at_the_outer_node() {
+    let outer = r#"<job_chain>
+        <job_chain_node.job_chain state="first" job_chain="quick" next_state="second"/>
+        <job_chain_node.job_chain state="second" job_chain="books" next_state="done"/>
+        <job_chain_node.end state="done"/></job_chain>"#;
+    let server = Setup::new(&config("")).file("live/outer.job_chain.xml", outer).start().await;
+    server.add_order("outer", &[]).await;
+    server.wait_for_file("checks").await;
+    let page = open(&server, "chain?chain=outer").await;
+    assert_eq!(all(&page, r#"class="orders"[^>]*>(\d+)<"#), ["1"]);
+    assert_eq!(all(&page, r#">([^<]*)</text>\s*<text class="orders""#), ["chain books"]);
 }

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use crate::fixtures::*;
-use crate::support::{Answer, Mock, MockReply, Server, run};
+use crate::support::{Answer, Mock, MockReply, Server, envelope, run};
 
 fn shown_texts(page: &Answer) -> Vec<String> {
     all(page, "(?s)<pre>(.*?)</pre>")
@@ -27,8 +27,10 @@ async fn each_sample_of_a_service_works_in_its_form_and_from_a_shell() {
 #[tokio::test]
 async fn a_tried_call_shows_its_four_stages() {
     let server = gateway().await;
-    let body = crate::support::envelope("<sos:addOrder/>");
+    let body = envelope("<sos:addOrder/>");
     let page = submit(&server, "service?path=/books", &[("body", &body), ("type", "text/xml")]).await;
+    let id = listed_ids(&open(&server, "orders").await);
+    assert_eq!(all(&page, r"made an order</strong> <a[^>]*>(.*?)<"), id);
     let expected = ["orderId", "<service_request", "<add_order", "<spooler", "orderId"];
     assert_eq!(shown_texts(&page).len(), expected.len());
     for (stage, part) in shown_texts(&page).iter().zip(expected) {

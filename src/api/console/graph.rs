@@ -164,7 +164,10 @@ impl Shape {
         };
         let is_end = matches!(node.work, Work::End);
         let status = if is_end { "ended" } else { "live" };
-        let query = [("job_chain", chain.path.relative()), ("state", state), ("status", status)];
+        let query = match &node.work {
+            Work::Chain(inner) => [("job_chain", inner.relative()), ("state", ""), ("status", status)],
+            _ => [("job_chain", chain.path.relative()), ("state", state), ("status", status)],
+        };
         Self {
             top: top(row),
             state: cut(state, 19),

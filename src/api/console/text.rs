@@ -51,8 +51,12 @@ pub fn elapsed(from: Timestamp, to: Timestamp) -> String {
         0 => format!("{milliseconds} ms"),
         ..10 => format!("{seconds}.{} s", milliseconds % 1000 / 100),
         10..60 => format!("{seconds} s"),
-        60..3600 => format!("{minutes} min {} s", seconds % 60),
-        3600..86_400 => format!("{} h {} min", minutes / 60, minutes % 60),
-        _ => format!("{} d {} h", seconds / 86_400, minutes / 60 % 24),
+        60..3600 => in_two_units((minutes, "min"), (seconds % 60, "s")),
+        3600..86_400 => in_two_units((minutes / 60, "h"), (minutes % 60, "min")),
+        _ => in_two_units((seconds / 86_400, "d"), (minutes / 60 % 24, "h")),
     }
+}
+
+fn in_two_units((whole, unit): (i128, &str), (rest, smaller): (i128, &str)) -> String {
+    if rest == 0 { format!("{whole} {unit}") } else { format!("{whole} {unit} {rest} {smaller}") }
 }

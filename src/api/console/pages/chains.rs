@@ -16,8 +16,9 @@ use crate::api::console::view::View;
 use crate::api::operations::Subject;
 use crate::api::rejection::Rejection;
 use crate::engine;
-use crate::model::chain::{Chain, Work};
+use crate::model::chain::{Chain, Node, Work};
 use crate::model::command::Refusal;
+use crate::model::history::Group;
 use crate::model::order::{Place, Target};
 use crate::model::switches::{NodeAction, Switches};
 
@@ -58,7 +59,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     let unknown = || engine::Error::from(Refusal::UnknownChain(path.clone()));
     let chain = view.definitions.chains.get(&path).ok_or_else(unknown)?;
     let (target, overview) = (Target::Chain(chain.path.clone()), view.engine.overview().await?);
-    let sums = Backlog::by(&overview, |group| (group.place.target == target).then_some(&*group.place.state));
+    let sums = Backlog::by(&overview, |group| state_in(chain, group));
     let node = |state: &str| NodeView {
         view,
         chain,
@@ -85,6 +86,16 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     page.badge = Some(badge(chain, &overview.switches));
     page.buttons = Some(buttons(view, &Subject::Chain(path), &[action]));
     Ok(page)
+}
+
+/// Orders inside a nested chain count at the node that leads into it.
+fn state_in<'a>(chain: &'a Chain, group: &'a Group) -> Option<&'a str> {
+    let inside = group.place.target.chain()?;
+    if group.outer.as_ref() != Some(&chain.path) {
+        return (*inside == chain.path).then_some(group.place.state.as_str());
+    }
+    let leads_there = |node: &Node| matches!(&node.work, Work::Chain(inner) if inner == inside);
+    chain.nodes.iter().find(|(_, node)| leads_there(node)).map(|(state, _)| state.as_str())
 }
 
 struct NodeView<'a> {
@@ -116,9 +127,9 @@ impl NodeView<'_> {
     /// An end node has none.
     fn row(&self) -> Option<Vec<Cell>> {
         let state = &self.place.state;
-        let work = match &self.chain.nodes[state].work {
-            Work::Job(job) => Link::job(job),
-            Work::Chain(inner) => Link::chain(inner),
+        let (work, [running, queued, _]) = match &self.chain.nodes[state].work {
+            Work::Job(job) => (Link::job(job), self.sum.cells(&self.place.target, state)),
+            Work::Chain(inner) => (Link::chain(inner), self.sum.cells(&Target::Chain(inner.clone()), "")),
             Work::End => return None,
         };
         let actions: &[_] = match self.switches.action_at(&self.place) {
@@ -126,8 +137,7 @@ impl NodeView<'_> {
             NodeAction::Stop | NodeAction::NextState => &[("unstop", "Run again")],
         };
         let buttons = buttons(self.view, &Subject::Node(self.chain.path.clone(), state.clone()), actions);
-        let ((status, tone), [running, queued, _]) =
-            (self.status(), self.sum.cells(&self.place.target, state));
+        let (status, tone) = self.status();
         let name = Cell::Noted(Link::new(state, work.href), work.text, Tone::Quiet);
         Some(vec![name, Cell::Badge(status, tone), running, queued, buttons])
     }

@@ -23,6 +23,8 @@ use crate::model::path::ObjectPath;
 
 const HISTORY_LENGTH: usize = 25;
 const MOST_USES: usize = 50;
+/// Finding a job's next start reads all of its queued tasks.
+const MOST_SEARCHED_FOR_START: usize = 10_000;
 
 #[derive(Template)]
 #[template(path = "job.html")]
@@ -72,7 +74,10 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     let job = view.definitions.jobs.get(&path).ok_or_else(unknown)?;
     let overview = view.engine.overview().await?;
     let sum = Backlog::by(&overview, |group| job_of(view, group)).remove(&path).unwrap_or_default();
-    let coming = view.engine.coming_starts(Some(Target::Job(path.clone())), 1).await?;
+    let coming = match sum.queued {
+        1..=MOST_SEARCHED_FOR_START => view.engine.coming_starts(Some(Target::Job(path.clone())), 1).await?,
+        _ => Vec::new(),
+    };
     let body = Body {
         facts: facts(view, job, sum, coming.first()),
         history: history(view, &path).await?,

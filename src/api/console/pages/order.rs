@@ -31,8 +31,8 @@ struct Body {
     steps: Table,
     log: Option<Excerpt>,
     children: Table,
+    params: Table,
     documents: Vec<Excerpt>,
-    /// Beside the rest.
     details: Vec<Table>,
 }
 
@@ -46,8 +46,8 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
         log: None,
         children: children(view, &order).await?,
         documents: documents(&order, &contents),
+        params: params(&order),
         details: vec![
-            params(&order),
             unread_contents(&order, &contents),
             reports(view, run).await?,
             system::audit(view, Some(run), MOST_ROWS).await?,
@@ -64,8 +64,12 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     page.subtitle = brief(&order.title);
     page.badge = Some(Cell::status(order.status()));
     page.buttons = Some(buttons(view, &Subject::Order(OrderRef::History(run)), &actions(&order)));
-    page.notices = standing::explain(view, &order, &view.engine.overview().await?.switches);
-    Ok(if order.has_ended() { page } else { page.refreshed_every(1) })
+    page.notices = standing::explain(view, &order).await?;
+    Ok(match order.phase {
+        Phase::Ended(_) => page,
+        Phase::InStep | Phase::Ready => page.refreshed_every(1),
+        _ => page.refreshed_every(3),
+    })
 }
 
 fn actions(order: &Order) -> Vec<(&'static str, &'static str)> {

@@ -6,6 +6,7 @@ use askama::Template;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, Method, Uri};
 use http_body_util::BodyExt;
+use memchr::memmem;
 
 use super::sample::Sample;
 use super::{directory, orders};
@@ -21,10 +22,14 @@ use crate::api::services::{self, Stage, escaped_path};
 use crate::engine;
 use crate::model::access::Level;
 use crate::model::command::Refusal;
+use crate::model::history::OrderFilter;
+use crate::model::order::Order;
 use crate::model::secrets::Secrets;
 use crate::model::service::contract::{Field, Side};
 use crate::model::service::wsdl::{Operation, ReplyForm};
 use crate::model::service::{Mode, Service};
+
+const ORDERS_SEARCHED: usize = 20;
 
 #[derive(Template)]
 #[template(path = "service.html")]
@@ -38,8 +43,17 @@ struct Body {
     samples: Vec<(Link, bool)>,
     sample: Sample,
     curl: String,
+    order: Option<Link>,
     stages: Vec<Excerpt>,
     recent: Table,
+}
+
+/// A call from the form, and what came of it.
+#[derive(Default)]
+struct Trial {
+    sent: Option<Sample>,
+    order: Option<Link>,
+    stages: Vec<Excerpt>,
 }
 
 pub fn list(view: &View<'_>) -> Page {
@@ -75,15 +89,11 @@ fn asked_for<'a>(view: &'a View<'_>) -> Result<&'a Arc<Service>, engine::Error> 
 }
 
 pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
-    page(view, asked_for(view)?, None, Vec::new()).await
+    page(view, asked_for(view)?, Trial::default()).await
 }
 
-async fn page(
-    view: &View<'_>,
-    service: &Service,
-    sent: Option<Sample>,
-    stages: Vec<Excerpt>,
-) -> Result<Page, Rejection> {
+async fn page(view: &View<'_>, service: &Service, trial: Trial) -> Result<Page, Rejection> {
+    let Trial { sent, order, stages } = trial;
     let mut samples = Sample::all_for(service);
     let chosen = samples.iter().position(|sample| sample.name == view.text("sample")).unwrap_or(0);
     let at = |name: &str| address("service", &[("path", &service.url_path), ("sample", name)]);
@@ -106,6 +116,7 @@ async fn page(
         samples: links,
         curl: sample.curl(&url, authentication),
         sample,
+        order,
         stages,
         recent: match service.chain() {
             Some(chain) => orders::of_chain(view, chain).await?,
@@ -183,17 +194,31 @@ pub async fn try_out(view: &View<'_>) -> Result<Page, Rejection> {
     let media_type =
         reply.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("no body");
     let summary = format!("{} · {media_type} · {}", reply.status, elapsed(view.now, jiff::Timestamp::now()));
-    let body = reply.body.collect().await.map_err(|_| Rejection::unavailable("the reply was cut off"))?;
+    let body =
+        reply.body.collect().await.map_err(|_| Rejection::unavailable("the reply was cut off"))?.to_bytes();
+    let documents = stages.iter().map(|(_, document)| document.as_bytes());
+    let order = order_named_in(view, &Vec::from_iter(documents.chain([&body[..]]))).await?;
 
     // The stages in between are not for callers, and so may hold what a stylesheet was given.
     let secrets: Secrets = service.params.secrets().collect();
     let excerpt = |title, document: &[u8]| Excerpt::document(title, &secrets.masked(document));
-    let mut excerpts = vec![excerpt("Reply", &body.to_bytes()).noting(&summary)];
+    let mut excerpts = vec![excerpt("Reply", &body).noting(&summary)];
     excerpts.extend(stages.iter().map(|(stage, document)| {
         let (title, note) = caption(*stage);
         excerpt(title, document.as_bytes()).noting(note)
     }));
-    page(view, service, Some(sent), excerpts).await
+    page(view, service, Trial { sent: Some(sent), order, stages: excerpts }).await
+}
+
+/// Other callers add orders meanwhile, so the time alone does not tell which is this call's.
+async fn order_named_in(view: &View<'_>, documents: &[&[u8]]) -> Result<Option<Link>, Rejection> {
+    let filter = OrderFilter { limit: ORDERS_SEARCHED, ..OrderFilter::default() };
+    let is_named = |order: &&Order| {
+        documents.iter().any(|document| memmem::find(document, order.id.as_bytes()).is_some())
+    };
+    let found = view.engine.orders(filter).await?.orders;
+    let mut called = found.iter().filter(|order| order.origin.caller.is_some() && order.created >= view.now);
+    Ok(called.find(is_named).map(|order| Link::order(&order.id, order.history_id)))
 }
 
 fn caption(stage: Stage) -> (&'static str, &'static str) {

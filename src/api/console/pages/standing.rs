@@ -3,6 +3,7 @@
 use crate::api::console::parts::{Link, Notice, Tone};
 use crate::api::console::text::{counted, cut, elapsed};
 use crate::api::console::view::View;
+use crate::api::rejection::Rejection;
 use crate::model::job::Job;
 use crate::model::order::{Order, Phase, Status};
 use crate::model::switches::{NodeAction, Switches};
@@ -10,13 +11,13 @@ use crate::model::task::Failure;
 
 const LONGEST_ERROR: usize = 4000;
 
-pub fn explain(view: &View<'_>, order: &Order, switches: &Switches) -> Vec<Notice> {
+pub async fn explain(view: &View<'_>, order: &Order) -> Result<Vec<Notice>, Rejection> {
     let mut notices = Vec::from_iter(failure(order));
     notices.extend(wait(view, order));
     if !order.has_ended() && order.phase != Phase::InStep {
-        notices.extend(obstacle(view, order, switches));
+        notices.extend(obstacle(view, order, &view.engine.overview().await?.switches));
     }
-    notices
+    Ok(notices)
 }
 
 fn failure(order: &Order) -> Option<Notice> {

@@ -39,7 +39,7 @@ pub fn timeline(view: &View<'_>, steps: &[Task], chosen: usize) -> Table {
         ("Job", "wide"),
         ("Timeline", "bar"),
         ("Began", "number wide"),
-        ("Took", "number"),
+        ("Took", "number wide"),
     ];
     let mut table = Table::new("Steps", &columns, shown.iter().map(row));
     if shown.len() < steps.len() {
