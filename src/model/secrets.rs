@@ -1,43 +1,108 @@
 //! Takes secret values out of text that is about to be shown or kept.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use bytes::Bytes;
+use foldhash::HashSet;
 use memchr::memmem;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::params::MASK;
 
-/// Secret values, each also in the spellings that it has inside JSON, XML and a URL.
+/// For up to this many spellings, a pass for each is quicker than building an automaton.
+const FEW: usize = 24;
+/// An automaton takes many times the memory of its patterns, so a longer one has a pass of its own.
+const LONGEST_PATTERN: usize = 4 << 10;
+
+/// Secret values, each also in the spellings that it has inside JSON, XML and a URL. Clones share them.
 #[derive(Clone, Default)]
-pub struct Secrets(Vec<String>);
+pub struct Secrets(Option<Arc<Known>>);
+
+#[derive(Clone, Default)]
+struct Known {
+    values: HashSet<String>,
+    /// Made for the first search after a change.
+    finder: OnceLock<Finder>,
+}
+
+#[derive(Clone)]
+struct Finder {
+    together: Option<AhoCorasick>,
+    singly: Vec<String>,
+}
+
+impl Finder {
+    fn new(values: &HashSet<String>) -> Self {
+        let spellings: HashSet<String> = values.iter().flat_map(|value| spellings(value)).collect();
+        let (short, mut singly): (Vec<_>, Vec<_>) =
+            spellings.into_iter().partition(|spelling| spelling.len() <= LONGEST_PATTERN);
+        let together = if short.len() > FEW { AhoCorasick::new(&short).ok() } else { None };
+        if together.is_none() {
+            singly.extend(short);
+        }
+        Self { together, singly }
+    }
+
+    /// In no order, and with those that overlap.
+    fn places<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+        let together = self.together.iter().flat_map(move |automaton| automaton.find_overlapping_iter(text));
+        let fitting = self.singly.iter().filter(move |spelling| spelling.len() <= text.len());
+        let singly = fitting.flat_map(move |spelling| {
+            memmem::find_iter(text, spelling).map(move |at| at..at + spelling.len())
+        });
+        together.map(|found| found.range()).chain(singly)
+    }
+}
+
+fn spellings(secret: &str) -> [String; 6] {
+    let json = serde_json::Value::from(secret).to_string();
+    [
+        secret.to_owned(),
+        json[1..json.len() - 1].to_owned(),
+        quick_xml::escape::escape(secret).into_owned(),
+        quick_xml::escape::partial_escape(secret).into_owned(),
+        utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
+        form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
+    ]
+}
+
+/// Makes one of neighbours that overlap, so that no secret leaves a part of another readable.
+fn joined(places: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut joined = Vec::<Range<usize>>::new();
+    for place in places {
+        match joined.last_mut() {
+            Some(last) if place.start < last.end && last.start < place.end => {
+                *last = last.start.min(place.start)..last.end.max(place.end);
+            }
+            _ => joined.push(place),
+        }
+    }
+    joined
+}
 
 impl Secrets {
     pub fn add(&mut self, secret: &str) {
-        if secret.is_empty() || self.0.iter().any(|known| known == secret) {
+        if secret.is_empty() || self.0.as_ref().is_some_and(|known| known.values.contains(secret)) {
             return;
         }
-        let json = serde_json::Value::from(secret).to_string();
-        self.0.extend([
-            secret.to_owned(),
-            json[1..json.len() - 1].to_owned(),
-            quick_xml::escape::escape(secret).into_owned(),
-            quick_xml::escape::partial_escape(secret).into_owned(),
-            utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
-            form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
-        ]);
-        // Longest first, so that a secret inside another does not leave the rest of that one readable.
-        self.0.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
-        self.0.dedup();
+        let known = Arc::make_mut(self.0.get_or_insert_default());
+        known.values.insert(secret.to_owned());
+        known.finder.take();
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
+    }
+
+    fn finder(&self) -> Option<&Finder> {
+        self.0.as_ref().map(|known| known.finder.get_or_init(|| Finder::new(&known.values)))
     }
 
     pub fn occur_in(&self, text: &[u8]) -> bool {
-        self.0.iter().any(|secret| memmem::find(text, secret.as_bytes()).is_some())
+        self.finder().is_some_and(|finder| finder.places(text).next().is_some())
     }
 
     pub fn mask(&self, text: &mut String) {
@@ -53,20 +118,19 @@ impl Secrets {
     }
 
     pub fn masked<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        let mut text = Cow::Borrowed(text);
-        for secret in &self.0 {
-            let (mut masked, mut copied) = (Vec::new(), 0);
-            for at in memmem::find_iter(&text, secret) {
-                masked.extend_from_slice(&text[copied..at]);
-                masked.extend_from_slice(MASK.as_bytes());
-                copied = at + secret.len();
-            }
-            if copied > 0 {
-                masked.extend_from_slice(&text[copied..]);
-                text = Cow::Owned(masked);
-            }
+        let mut places = self.finder().map(|finder| joined(finder.places(text))).unwrap_or_default();
+        if places.is_empty() {
+            return Cow::Borrowed(text);
         }
-        text
+        places.sort_by_key(|place| place.start);
+        let (mut masked, mut copied) = (Vec::with_capacity(text.len()), 0);
+        for place in joined(places) {
+            masked.extend_from_slice(&text[copied..place.start]);
+            masked.extend_from_slice(MASK.as_bytes());
+            copied = place.end;
+        }
+        masked.extend_from_slice(&text[copied..]);
+        Cow::Owned(masked)
     }
 }
 

@@ -11,6 +11,7 @@ mod jq;
 mod languages;
 mod mistakes;
 mod runaways;
+mod secrets;
 mod set;
 mod templates;
 mod transform;
