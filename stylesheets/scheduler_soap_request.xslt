@@ -101,10 +101,16 @@
   <!-- Children that become attributes. An empty one counts as absent; the command refuses one that it lacks. -->
 
   <xsl:template mode="attribute" match="sos:jobchain | jobchain | sos:jobChain | jobChain">
+    <xsl:if test="../*[translate(local-name(), 'C', 'c') = 'jobchain'][normalize-space()][2]">
+      <xsl:call-template name="repeated"/>
+    </xsl:if>
     <xsl:call-template name="attribute"><xsl:with-param name="name" select="'job_chain'"/></xsl:call-template>
   </xsl:template>
 
   <xsl:template mode="attribute" match="sos:orderId | orderId">
+    <xsl:if test="normalize-space() and normalize-space(../sos:order | ../order)">
+      <xsl:call-template name="repeated"/>
+    </xsl:if>
     <xsl:call-template name="attribute"><xsl:with-param name="name" select="'order'"/></xsl:call-template>
   </xsl:template>
 
@@ -115,6 +121,9 @@
     <xsl:param name="name" select="local-name()"/>
     <xsl:variable name="word" select="normalize-space()"/>
     <xsl:if test="$word">
+      <xsl:if test="following-sibling::*[local-name() = local-name(current())][normalize-space()]">
+        <xsl:call-template name="repeated"/>
+      </xsl:if>
       <!-- Text that stands on a line of its own is tidied; any other is kept as it is. -->
       <xsl:attribute name="{$name}">
         <xsl:choose>
@@ -126,17 +135,30 @@
     </xsl:if>
   </xsl:template>
 
-  <xsl:template mode="attribute" match="sos:xml_payload | xml_payload"/>
+  <xsl:template mode="attribute" match="sos:xml_payload | xml_payload">
+    <xsl:if test="following-sibling::*[local-name() = 'xml_payload']"><xsl:call-template name="repeated"/></xsl:if>
+  </xsl:template>
 
-  <!-- A misspelt name is refused, since its value would be lost. -->
+  <!-- A misspelt or repeated name is refused, since a value would be lost. -->
+
+  <xsl:template name="repeated">
+    <xsl:attribute name="fault">
+      <xsl:value-of select="concat('`', local-name(..), '` takes only one `', local-name(), '`')"/>
+    </xsl:attribute>
+  </xsl:template>
 
   <xsl:template mode="attribute" match="sos:param | param">
+    <xsl:if test="count(* | @*) > 2">
+      <xsl:for-each select="(sos:name | name | @name)[2] | (sos:value | value | @value)[2]">
+        <xsl:call-template name="repeated"/>
+      </xsl:for-each>
+    </xsl:if>
     <xsl:apply-templates select="*" mode="part"/>
   </xsl:template>
 
   <xsl:template mode="attribute" match="sos:params | params">
-    <xsl:for-each select="*[local-name() != 'param']"><xsl:call-template name="stranger"/></xsl:for-each>
-    <xsl:apply-templates select="*/*" mode="part"/>
+    <xsl:for-each select="*[not(self::sos:param or self::param)]"><xsl:call-template name="stranger"/></xsl:for-each>
+    <xsl:apply-templates select="sos:param | param" mode="attribute"/>
   </xsl:template>
 
   <xsl:template mode="part" match="sos:name | name | sos:value | value"/>

@@ -129,3 +129,19 @@ async fn parameters_may_have_a_wrapper_and_attributes() {
     let answer = server.post("/now", add_order(&params)).await.expect_status(200);
     assert_eq!([param_of(&answer, "a"), param_of(&answer, "b")], ["1", "2"]);
 }
+
+#[tokio::test]
+async fn a_repeated_field_is_refused_rather_than_dropped() {
+    let server = start().await;
+    for fields in [
+        "<id>1</id><title>t</title><id>2</id>",
+        r#"<title>a</title><title xmlns="">b</title>"#,
+        "<jobchain>work</jobchain><jobChain>other</jobChain>",
+        "<xml_payload><a/></xml_payload><xml_payload><b/></xml_payload>",
+        "<param><name>a</name><value>1</value><value>2</value></param>",
+        r#"<params><param name="a"><name>b</name><value>1</value></param></params>"#,
+    ] {
+        assert_fault(&server.post("/later", add_order(fields)).await, 500, "Client", "takes only one");
+    }
+    assert_eq!(orders_in(&server, "work").await, 0);
+}
