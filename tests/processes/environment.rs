@@ -144,6 +144,16 @@ async fn an_orders_folder_exists_only_while_it_holds_something() {
 }
 
 #[tokio::test]
+async fn a_script_that_the_job_calls_can_make_the_orders_folder() {
+    let setup = Setup::new(&chain_of("", &script("sh inner.sh")));
+    let server = setup
+        .file("inner.sh", r#"mkdir -p "$SCHEDULER_ORDER_DIR"; echo 1 > "$SCHEDULER_ORDER_DIR/kept""#)
+        .start()
+        .await;
+    assert_eq!(server.run_order("c", &[]).await.order("status"), "succeeded");
+}
+
+#[tokio::test]
 async fn a_changed_script_runs_in_its_new_form() {
     let job = |word| format!(r#"<job order="yes">{}</job>"#, script(&format!("echo {word}; rm -f \"$0\"")));
     let chain = r#"<job_chain><job_chain_node state="s" job="j"/></job_chain>"#;

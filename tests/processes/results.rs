@@ -8,6 +8,7 @@ async fn return_values_are_read_however_the_file_is_written() {
     let server = serve_script(r#"eval "$SCHEDULER_PARAM_DO""#).await;
     for command in [
         r#"test -f $SCHEDULER_RETURN_VALUES && echo 'a = x=ö ' >> $SCHEDULER_RETURN_VALUES"#,
+        r#"printf 'b=1\ra=x=ö\r' > $SCHEDULER_RETURN_VALUES"#,
         r#"printf 'a=old\na=x=ö' > $SCHEDULER_RETURN_VALUES"#,
         r#"printf '\357\273\277a=x=ö\r\n\r\n' > tmp; mv tmp $SCHEDULER_RETURN_VALUES"#,
     ] {

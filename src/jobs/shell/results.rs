@@ -39,7 +39,7 @@ pub fn return_values(file: &Path, limits: &Limits, secrets: &Secrets) -> Result<
     let bad = |cause: String| Failure::new("SCHEDULER-449", format_args!("SCHEDULER_RETURN_VALUES: {cause}"));
     let bytes = read(file, "return values", limits)?.unwrap_or_default();
     let mut params = Params::default();
-    for (number, line) in (1..).zip(bytes.split(|byte| *byte == b'\n')) {
+    for (number, line) in (1..).zip(lines(&bytes)) {
         let line = str::from_utf8(line).map_err(|_| bad(format!("line {number} is not UTF-8")))?;
         match line.trim_start_matches(BOM).trim().split_once('=') {
             Some((name, value)) if !name.is_empty() => {
@@ -53,6 +53,12 @@ pub fn return_values(file: &Path, limits: &Limits, secrets: &Secrets) -> Result<
         }
     }
     Ok(params)
+}
+
+/// They end with LF, CRLF or CR.
+fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = bytes.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end);
+    lines.flat_map(|line| line.split(|byte| *byte == b'\r'))
 }
 
 /// A value that holds a secret is one.
