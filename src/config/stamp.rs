@@ -4,6 +4,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
+use ring::digest::{SHA256, digest};
 
 /// File times advance in ticks, so a file that changed this recently can change again and keep its time.
 const TICK: SignedDuration = SignedDuration::from_millis(20);
@@ -29,17 +30,25 @@ impl Version {
 pub struct Stamp {
     pub path: PathBuf,
     version: Option<Version>,
-    reliable: bool,
+    /// The digest of a file so new that its version says too little.
+    content: Option<Vec<u8>>,
 }
 
 impl Stamp {
     pub fn take(path: &Path) -> Self {
         let version = Version::of(path);
-        let age = version.map(|version| Timestamp::now().duration_since(version.changed));
-        Self { path: path.to_owned(), version, reliable: age.is_none_or(|age| age.abs() > TICK) }
+        let is_new =
+            version.is_some_and(|version| Timestamp::now().duration_since(version.changed).abs() <= TICK);
+        Self { path: path.to_owned(), version, content: is_new.then(|| digest_of(path)) }
     }
 
     pub fn is_current(&self) -> bool {
-        self.reliable && Version::of(&self.path) == self.version
+        Version::of(&self.path) == self.version
+            && self.content.as_ref().is_none_or(|content| *content == digest_of(&self.path))
     }
+}
+
+fn digest_of(path: &Path) -> Vec<u8> {
+    let content = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    digest(&SHA256, &content).as_ref().to_vec()
 }

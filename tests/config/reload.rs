@@ -219,3 +219,16 @@ async fn an_order_in_flight_survives_a_reload_of_its_job_and_chain() {
     assert_eq!(history.xpath("//history/order/@status"), "succeeded");
     assert_eq!(history.xpath("count(//history.entry[@job_name='hold'])"), "1");
 }
+
+#[test]
+fn a_file_that_was_new_when_it_was_read_is_reloaded_only_if_it_changes() {
+    let folder = crate::support::Folder::default();
+    folder.configure(&jobs("1"));
+    let live = jobgate::config::Live::load(&folder.path("scheduler.xml"), &folder.path("data")).ok().unwrap();
+    let reloads = live.subscribe();
+    live.rescan();
+    assert!(!reloads.has_changed().unwrap());
+    folder.configure(&jobs("2"));
+    live.rescan();
+    assert!(reloads.has_changed().unwrap());
+}
