@@ -72,6 +72,24 @@ fn everyday_programs_agree_with_the_jq_command() {
 }
 
 #[test]
+fn zeros_keys_and_indices_agree_with_the_jq_command() {
+    let input = r#"{"z": -0, "e": "x -0 ", "o": {"a": 1, "b": 2, "c": 3, "d": 4}, "l": [5, 6, 7], "i": 1.0}"#;
+    for expression in [
+        r#".z, .e, -0, -(1 - 1), 0 * -1, 0 / -1, .z + 0, .z == 0, "\(.z)", ("-0" | tonumber), (-0.4 | round, ceil)"#,
+        r#".o | (.a |= empty), (.b |= select(. > 2)), (.["a"] |= empty), (.x |= empty), (getpath(["a"]) |= empty)"#,
+        r#".o | (.[0], first, last, nth(1), has(0), getpath([0]), .[1:])? // "refused", [.[0]?], [.[1:]?]"#,
+        r#".o | (try (.[0] = 1) catch "refused"), (try {(.a): 1} catch "refused"), (try has(0) catch "refused")"#,
+        r#".o | try (. as [$a] | $a) catch "refused""#,
+        ".missing[1:], .missing[:2], .missing[0], .l[1:], .l[:-1], .l[:-0], .l[0.5:1.5], .e[2:4], (.l[1:] = [0]).l",
+        ".l[1.0], .l[.i], .l[-0], .l[-1], (.l[1.0] = 0).l, del(.l[1.0]).l, (.l | has(1.0), .[[6]]), path(.l[1:])",
+    ] {
+        let reference = run(Command::new("jq").args(["-c", expression]), input);
+        assert_eq!(reference.code, 0, "{expression}: {}", reference.stderr);
+        assert_eq!(result("jq", expression, input), reference.stdout.trim_end(), "{expression}");
+    }
+}
+
+#[test]
 fn an_expression_sees_only_its_document() {
     for expression in ["env.HOME", "$ENV.HOME", "input", "[inputs]"] {
         expect_refusal("jq", expression, "1", "sees only its document");

@@ -3,6 +3,7 @@
 mod from_xml;
 mod to_xml;
 mod write;
+mod zero;
 
 use std::borrow::Cow;
 
@@ -13,6 +14,7 @@ use serde::de::IgnoredAny;
 pub use self::from_xml::from_xml;
 pub use self::to_xml::{backslashed, xml_forbids};
 pub(super) use self::write::Written;
+pub(super) use self::zero::negative_zero;
 
 /// Marks in XML what only JSON can say.
 const NAMESPACE: &str = "urn:jobgate:json";
@@ -46,7 +48,12 @@ pub struct Json(pub(super) Val);
 impl Json {
     pub fn parse(text: &str, depth: usize) -> Result<Self, Error> {
         check(text, depth)?;
-        jaq_json::read::parse_single(text.as_bytes()).map(Self).map_err(syntax)
+        let marked = zero::marked(text);
+        let mut value = jaq_json::read::parse_single(marked.as_bytes()).map_err(syntax)?;
+        if marked.len() != text.len() {
+            zero::unmark(&mut value);
+        }
+        Ok(Self(value))
     }
 
     pub fn to_value(&self) -> Result<serde_json::Value, Error> {

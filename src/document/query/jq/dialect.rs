@@ -1,13 +1,14 @@
 //! Rewrites an expression where jaq would give another result than jq.
 //!
-//! jq has one kind of number, so `4 / 2` is `2`; and an assignment makes the objects on its way.
+//! jq has one kind of number, so `4 / 2` is `2`; an assignment makes the objects on its way; and keys
+//! must suit what they index.
 
 use std::mem::take;
 
 use jaq_core::load::lex::StrPart;
 use jaq_core::load::parse::{BinaryOp, Pattern, Term};
 use jaq_core::ops::Math;
-use jaq_core::path::Part;
+use jaq_core::path::{Opt, Part, Path};
 
 type Tree<'s> = Term<&'s str>;
 
@@ -33,15 +34,42 @@ const FLOAT_FUNCTIONS: [&str; 17] = [
 ];
 
 pub fn adapt(tree: &mut Tree<'_>) {
-    visit(tree, &mut |term| *term = adapted(take(term)));
+    let mut has_updates = false;
+    visit(tree, &mut |term| has_updates |= matches!(term, Term::BinOp(_, BinaryOp::Update, _)));
+    visit(tree, &mut |term| *term = adapted(take(term), has_updates));
 }
 
-fn adapted(term: Tree<'_>) -> Tree<'_> {
+fn adapted(term: Tree<'_>, has_updates: bool) -> Tree<'_> {
     match term {
         Term::BinOp(left, operator, right) => operation(*left, operator, *right),
         Term::Call(name, _) if FLOAT_FUNCTIONS.contains(&name) => then_call(term, "_whole"),
+        Term::Neg(inner) if !matches!(*inner, Term::Num(digits) if digits.parse::<f64>() != Ok(0.0)) => {
+            then_call(*inner, "_negative")
+        }
+        Term::Path(start, path) => {
+            path.0.into_iter().fold(*start, |container, (part, opt)| step(container, part, opt, has_updates))
+        }
+        Term::Obj(members) => Term::Obj(members.into_iter().map(member).collect()),
         other => other,
     }
+}
+
+/// jaq's own step is quicker, and serves where it gives the same.
+fn step<'s>(container: Tree<'s>, part: Part<Tree<'s>>, opt: Opt, has_updates: bool) -> Tree<'s> {
+    let bound = |bound: Option<Tree<'s>>| bound.unwrap_or(Term::Call("null", Vec::new()));
+    let key = match part {
+        Part::Index(key) if has_updates || !matches!(key, Term::Str(..)) => key,
+        Part::Range(from, to) if from.is_some() || to.is_some() => {
+            Term::Call("_slice", vec![bound(from), bound(to)])
+        }
+        part => return Term::Path(Box::new(container), Path(vec![(part, opt)])),
+    };
+    Term::Call(if matches!(opt, Opt::Optional) { "_try_at" } else { "_at" }, vec![container, key])
+}
+
+fn member<'s>((key, value): (Tree<'s>, Option<Tree<'s>>)) -> (Tree<'s>, Option<Tree<'s>>) {
+    let is_computed = value.is_some() && !matches!(key, Term::Str(..));
+    (if is_computed { then_call(key, "_name") } else { key }, value)
 }
 
 fn operation<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -> Tree<'s> {
@@ -49,6 +77,7 @@ fn operation<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -
     let with_operand = |right, body| binary(right, BinaryOp::Pipe(Some(Pattern::Var(OPERAND))), body);
     match operator {
         BinaryOp::Math(operator) => arithmetic(left, operator, right),
+        BinaryOp::Pipe(Some(Pattern::Arr(_))) => binary(then_call(left, "_list"), operator, right),
         BinaryOp::Update => update(left, right),
         BinaryOp::Assign => with_operand(right, update(left, operand)),
         BinaryOp::UpdateAlt => with_operand(right, update(left, binary(Term::Id, BinaryOp::Alt, operand))),
@@ -61,6 +90,7 @@ fn operation<'s>(left: Tree<'s>, operator: BinaryOp<&'s str>, right: Tree<'s>) -
 
 fn arithmetic<'s>(left: Tree<'s>, operator: Math, right: Tree<'s>) -> Tree<'s> {
     let (left, right) = match operator {
+        Math::Mul => return Term::Call("_product", vec![left, right]),
         Math::Div => (left, then_call(right, "_divisor")),
         Math::Rem => (then_call(left, "_integer"), then_call(right, "_integer")),
         _ => (left, right),

@@ -2,6 +2,31 @@
 
 def _divisor: if . == 0 then error("cannot divide by zero") end;
 def _integer: if isnumber then if . < 0 then ceil else floor end end;
+def _at(container; $key): container | _key($key) as $key | _member($key);
+def _try_at(container; $key): container | (_key($key))? as $key | _member($key);
+def _slice($from; $to): {"start": ($from | if isnumber then floor end), "end": ($to | if isnumber then ceil end)};
+def _name: if isstring | not then error("an object's key must be a string") end;
+def _list: _key(0) as $index | .;
+def first: _at(.; 0);
+def last: _at(.; -1);
+def nth($index): _at(.; $index);
+def getpath($path): reduce $path[] as $key (.; _at(.; $key));
+def _has($key): has($key);
+def has($key): _has(_key($key));
+
+# An integer has no negative zero, so a zero is computed again as a float.
+def _negative: if . == 0 then . * -1.0 | _whole else -. end;
+def _product(left; $right): left | . as $left | . * $right | if . == 0 then $left * 1.0 * $right end | _whole;
+def _signed(f): . as $exact | f | if . == 0 then $exact * 0.0 | _whole end;
+def _floor: floor;
+def floor: _signed(_floor);
+def _ceil: ceil;
+def ceil: _signed(_ceil);
+def _round: round;
+def round: _signed(_round);
+def _tonumber: tonumber;
+def tonumber: if . == "-0" then 0 | _negative else _tonumber end;
+
 def _add(f): add(f);
 def add(f): _add(f) | _whole;
 def add: add(.[]);

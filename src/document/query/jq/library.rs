@@ -8,8 +8,8 @@ use jaq_core::load::parse::{Def, Term};
 use jaq_core::native::{self, Fun, bome, unary, v};
 use jaq_json::{Num, Rc, Val, ValR};
 
-use super::{Data, dialect, patterns};
-use crate::document::json::Written;
+use super::{Data, dialect, indexing, patterns};
+use crate::document::json::{Written, negative_zero};
 
 /// Beyond this a float has no last digit.
 const LARGEST_WHOLE: f64 = 9_007_199_254_740_992.0;
@@ -54,7 +54,8 @@ fn calls<'s>(tree: &mut Term<&'s str>) -> Vec<&'s str> {
 }
 
 pub fn natives() -> impl Iterator<Item = Fun<Data>> {
-    let ours: [native::Filter<RunPtr<Data>>; 5] = [
+    let ours: [native::Filter<RunPtr<Data>>; 6] = [
+        ("_key", v(1), |call| unary(call, indexing::key)),
         ("_pieces", v(2), |(mut context, input)| {
             let (flags, pattern) = (context.pop_var(), context.pop_var());
             bome(patterns::pieces(&input, &pattern, &flags))
@@ -65,7 +66,8 @@ pub fn natives() -> impl Iterator<Item = Fun<Data>> {
         ("_make_room", v(1), |call| unary(call, make_room)),
     ];
     let theirs = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    theirs.filter(|(name, ..)| !matches!(*name, "env" | "tojson")).chain(ours.map(native::run::<Data>))
+    let ours = ours.map(native::run::<Data>).into_iter().chain([indexing::member()]);
+    theirs.filter(|(name, ..)| !matches!(*name, "env" | "tojson")).chain(ours)
 }
 
 /// jaq's own writes `NaN` and `Infinity`, which are not JSON.
@@ -75,6 +77,7 @@ fn to_json(value: &Val) -> ValR {
 
 fn whole(value: Val) -> Val {
     match value {
+        Val::Num(Num::Float(number)) if number == 0.0 && number.is_sign_negative() => negative_zero(),
         Val::Num(Num::Float(number)) if number.fract() == 0.0 && number.abs() <= LARGEST_WHOLE => {
             Val::from(number as isize)
         }

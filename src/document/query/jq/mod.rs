@@ -2,6 +2,7 @@
 
 mod dialect;
 mod growth;
+mod indexing;
 mod library;
 mod patterns;
 
