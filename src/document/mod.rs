@@ -7,5 +7,5 @@ pub mod query;
 mod sandbox;
 pub mod xml;
 
-pub use offload::{leave_reactor, offload};
+pub use offload::{LARGE, detach, leave_reactor, offload};
 pub use sandbox::Sandbox;

@@ -2,16 +2,21 @@
 
 use super::limits;
 use super::step::Step;
-use crate::document::offload;
 use crate::document::query::{Bounds, Error, Input};
+use crate::document::{LARGE, detach};
 use crate::model::contents::Payload;
 use crate::model::outcome::Outcome;
 use crate::model::task::Failure;
 use crate::model::transform::Format;
 
-pub fn run(to: Format, step: &Step<'_>) -> Result<Outcome, Failure> {
-    let input = step.input()?;
-    let payload = offload(input.size(), || convert(&input, to, step.bounds())).map_err(|error| {
+pub async fn run(to: Format, step: &Step<'_>) -> Result<Outcome, Failure> {
+    let (input, bounds) = (step.input()?, step.bounds());
+    let converted = if input.size() < LARGE {
+        convert(&input, to, bounds)
+    } else {
+        detach(move || convert(&input, to, bounds)).await
+    };
+    let payload = converted.map_err(|error| {
         Failure::new("JOBGATE-CONVERT", format_args!("The payload cannot be converted: {error}"))
     })?;
     let outcome = Outcome { payload: Some(Some(payload)), ..Outcome::default() };

@@ -84,8 +84,8 @@ impl Runner {
             // A move cannot be called back, so the step waits for it.
             Action::FileSink(sink) => work::self_supervised(super::file_sink::run(sink, step)),
             Action::Extract(extracts) => work::interruptible(step, super::extract::run(extracts, step)),
-            Action::Convert(to) => work::done(super::convert::run(*to, step)),
-            Action::Transform(transform) => work::done(super::transform::run(transform, step)),
+            Action::Convert(to) => work::interruptible(step, super::convert::run(*to, step)),
+            Action::Transform(transform) => work::interruptible(step, super::transform::run(transform, step)),
             Action::ReadRequest(job) => work::done(super::service::read_request::run(job, step)),
             Action::SendResponse(job) => work::done(super::service::send_response::run(job, step)),
             Action::Set(set) => work::done(super::set::run(set, step)),

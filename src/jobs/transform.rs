@@ -1,8 +1,9 @@
 //! `<transform>`: a stylesheet turns the payload into a new payload, or into parameters.
 
 use super::limits;
+use super::log::StepLog;
 use super::step::Step;
-use crate::document::{offload, xml};
+use crate::document::{detach, xml};
 use crate::model::contents::Payload;
 use crate::model::outcome::Outcome;
 use crate::model::params::Params;
@@ -11,24 +12,30 @@ use crate::model::transform::{Output, Transform};
 
 const LONGEST_QUOTE: usize = 40;
 
-pub fn run(transform: &Transform, step: &Step<'_>) -> Result<Outcome, Failure> {
-    let input = step.input()?;
-    let outcome = offload(input.size(), || {
-        let mut document = input.into_xml(step.bounds()).map_err(failed)?;
-        let params = step.params();
-        let params = params.iter().filter(|param| xml::is_name(&param.name));
-        let params: Vec<_> = params.map(|param| (param.name.as_str(), param.value.as_str())).collect();
-        let result = transform.stylesheet.transform(&mut document, &params).map_err(failed)?;
-        result.messages().iter().for_each(|message| step.log.info(message));
-        Ok(match transform.output {
-            Output::Payload => {
-                Outcome { payload: Some(payload(&result).map_err(failed)?), ..Outcome::default() }
-            }
-            Output::Params => Outcome { params: params_in(&result)?, ..Outcome::default() },
-        })
-    })?;
+pub async fn run(transform: &Transform, step: &Step<'_>) -> Result<Outcome, Failure> {
+    let (input, bounds, params, log) = (step.input()?, step.bounds(), step.params(), step.log.clone());
+    let can_be_stopped = step.job.timeout.is_some() || step.signals.is_some();
+    let transform = transform.clone();
+    let work = move || apply(&transform, input.into_xml(bounds).map_err(failed)?, &params, &log);
+    let outcome = if can_be_stopped { detach(work).await } else { work() }?;
     limits::check(step, &outcome)?;
     Ok(outcome)
+}
+
+fn apply(
+    transform: &Transform,
+    mut input: xml::Document,
+    params: &Params,
+    log: &StepLog,
+) -> Result<Outcome, Failure> {
+    let params = params.iter().filter(|param| xml::is_name(&param.name));
+    let params: Vec<_> = params.map(|param| (param.name.as_str(), param.value.as_str())).collect();
+    let result = transform.stylesheet.transform(&mut input, &params).map_err(failed)?;
+    result.messages().iter().for_each(|message| log.info(message));
+    Ok(match transform.output {
+        Output::Payload => Outcome { payload: Some(payload(&result).map_err(failed)?), ..Outcome::default() },
+        Output::Params => Outcome { params: params_in(&result)?, ..Outcome::default() },
+    })
 }
 
 fn payload(result: &xml::Output) -> Result<Option<Payload>, xml::Error> {
@@ -74,7 +81,8 @@ fn params_in(result: &xml::Output) -> Result<Params, Failure> {
 }
 
 fn params_in_lines(text: &str) -> Result<Params, Failure> {
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines =
+        text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     lines
         .map(|line| match line.split_once('=') {
             Some((name, value)) if !name.is_empty() => Ok((name.trim_end(), value.trim_start())),

@@ -1,5 +1,10 @@
+use std::process::Command;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
 use crate::chain::Fed;
-use crate::support::{MockReply, Setup, until};
+use crate::support::{MockReply, Setup, eventually, run, until};
 use crate::{expect_refusal, query};
 
 #[test]
@@ -31,8 +36,29 @@ async fn a_runaway_fails_its_step_and_leaves_no_process() {
     let fed = Fed::start_with(MockReply::json("1"), &[extract], with_timeout).await;
     fed.run(&[]).await.failed_with(" 1 s");
 
-    let mut children = std::process::Command::new("pgrep");
-    children.args(["-P", &fed.server.pid().to_string(), "-f", "evaluate"]);
-    until("the expression's process to end", async || children.output().unwrap().stdout.is_empty()).await;
+    until("the expression's process to end", async || evaluators(&fed).is_empty()).await;
     fed.server.get("/health").await.expect_status(200);
+}
+
+#[tokio::test]
+async fn an_evaluator_is_used_again_keeps_no_globals_and_is_replaced_when_it_dies() {
+    let extracts = r#"<extract name="sum" jq="add"/>
+        <extract name="runs" javascript="globalThis.runs = (globalThis.runs ?? 0) + 1"/>"#;
+    let fed = Fed::start(MockReply::json("[1, 2]"), &[extracts]).await;
+    let run = async || {
+        fed.run(&[]).await.succeeded().expect_params(&[("sum", "3"), ("runs", "1")]);
+        evaluators(&fed)
+    };
+    let warm = eventually("one process to serve two orders", async || {
+        let (first, second) = (run().await, run().await);
+        first.first().copied().filter(|_| first == second)
+    });
+    kill(warm.await, Signal::SIGKILL).unwrap();
+    until("its end", async || evaluators(&fed).is_empty()).await;
+    run().await;
+}
+
+fn evaluators(fed: &Fed) -> Vec<Pid> {
+    let found = run(Command::new("pgrep").args(["-P", &fed.server.pid().to_string(), "-f", "evaluate"]), "");
+    found.stdout.lines().map(|pid| Pid::from_raw(pid.parse().unwrap())).collect()
 }

@@ -4,6 +4,7 @@
 //! process, whose death is only that query's failure.
 
 mod child;
+mod evaluator;
 mod groovy;
 mod input;
 mod instructions;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::child::serve_parent;
+pub use self::evaluator::serve_parent;
 pub use self::input::Input;
 pub use self::instructions::{Instructions, Redirect};
 use self::matches::Collector;
@@ -30,7 +31,7 @@ const LONGEST_EXPRESSION: usize = 16 << 10;
 const STACK_PER_BYTE: usize = 16 << 10;
 const LEAST_STACK: usize = 4 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Language {
     Jq,
     JsonPath,
@@ -162,7 +163,7 @@ impl Query {
             Program::XPath(_) | Program::XQuery(_) => offload(input.size(), || self.run_here(input, bounds)),
             Program::Groovy => groovy::run(&self.0.expression, input, bounds).await,
             _ if is_affordable => offload(work.unwrap_or_default(), || self.run_here(input, bounds)),
-            _ => child::ask(self.language(), &self.0.expression, input, bounds).await,
+            _ => evaluator::ask(self.language(), &self.0.expression, input, bounds).await,
         }
     }
 

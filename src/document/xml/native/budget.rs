@@ -6,10 +6,13 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_ulong};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex};
+
 use super::ffi::{self, Handle};
-use crate::document::offload::{LARGE, leave_reactor};
+use crate::document::offload::{LARGE, leave_reactor, most_at_once};
 use crate::document::xml::{Error, ErrorKind};
 
 const KIB: usize = 1024;
@@ -85,7 +88,32 @@ pub fn within_budget<T: Send>(
             settled => return settled,
         }
     }
-    on_deep_stack(|| attempt(Budget::full(input_size)))
+    on_deep_stack(|| {
+        let _place = Place::take();
+        attempt(Budget::full(input_size))
+    })
+}
+
+/// The right to spend a full budget, which only so many may do at once.
+struct Place;
+
+static FREE_PLACES: LazyLock<Mutex<usize>> = LazyLock::new(|| Mutex::new(most_at_once()));
+static PLACE_FREED: Condvar = Condvar::new();
+
+impl Place {
+    fn take() -> Self {
+        let mut free = FREE_PLACES.lock();
+        PLACE_FREED.wait_while(&mut free, |free| *free == 0);
+        *free -= 1;
+        Self
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        *FREE_PLACES.lock() += 1;
+        PLACE_FREED.notify_one();
+    }
 }
 
 pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
