@@ -1,5 +1,6 @@
 //! The files that an element names: finding them, reading them, and noting them for reload.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -43,8 +44,14 @@ impl<'a> Element<'a> {
         self.first_file(places).or_else(|| self.no_file(&path))
     }
 
+    /// A file that is not UTF-8 is in the encoding of the one that includes it.
     pub fn included_text(&self) -> Option<String> {
-        self.read_text(&self.included_file()?)
+        self.read_text_or(&self.included_file()?, |bytes| {
+            let including = fs::read(self.reading.file?).ok()?;
+            xml::declared_encoding(&including)
+                .ok()?
+                .decode_without_bom_handling_and_without_replacement(bytes)
+        })
     }
 
     /// The text inside, with each `<include>` replaced by its file.
@@ -68,15 +75,24 @@ impl<'a> Element<'a> {
 
     /// A text file's content, with line ends as XML gives them.
     pub fn read_text(&self, path: &Path) -> Option<String> {
+        self.read_text_or(path, |_| None)
+    }
+
+    fn read_text_or(
+        &self,
+        path: &Path,
+        decode: impl FnOnce(&[u8]) -> Option<Cow<'_, str>>,
+    ) -> Option<String> {
         let bytes =
             fs::read(path).map_err(|error| self.error(Code::Missing, unreadable(path, &error))).ok()?;
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if malformed {
+        let Some(text) = (if malformed { decode(&bytes) } else { Some(text) }) else {
             let remedy = "convert it, for example with `iconv -f ISO-8859-1 -t UTF-8`";
             self.error(Code::Syntax, format!("`{}` is not UTF-8; {remedy}", path.display()));
             return None;
-        }
-        Some(text.replace("\r\n", "\n"))
+        };
+        // Among line feeds, a lone CR is a character that the script means.
+        Some(text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"))
     }
 
     /// Reads another XML file as a part of this object.

@@ -9,6 +9,7 @@ pub mod http;
 mod javascript;
 pub mod limits;
 pub mod log;
+mod node_params;
 pub mod process;
 mod query;
 pub mod runner;

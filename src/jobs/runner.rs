@@ -69,6 +69,9 @@ impl Runner {
 
     /// Honours the job's `timeout` and the step's signals. When it returns, the step's process has ended.
     pub async fn run(&self, step: &Step<'_>) -> Outcome {
+        let applied = super::node_params::applied(step);
+        let order = applied.as_deref().unwrap_or(step.order);
+        let step = &Step { order, signals: step.signals.clone(), ..*step };
         if step.job.monitors.is_empty() || matches!(step.job.action, Action::JavaScript(_)) {
             return self.perform(step, None).await;
         }

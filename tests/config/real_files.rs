@@ -126,3 +126,42 @@ async fn the_config_file_of_a_chain_gives_parameters_to_its_nodes() {
         .file("live/flow.config.xml", settings);
     assert_eq!(seen(&setup.start().await, "flow").await, "/all/own/all");
 }
+
+#[tokio::test]
+async fn the_values_of_a_config_file_are_filled_and_beat_those_of_the_order() {
+    let settings = r#"<settings><job_chain name="flow"><order><params>
+          <param name="word" value="${Inner}|${basename:file}|${WHERE}|${unknown}|${word}|${text}"/>
+          <param name="inner" value="${fixed}-${file}"/><param name="fixed" value="node"/>
+        </params></order></job_chain></settings>"#;
+    let job =
+        shell_job(r#"echo "seen=$SCHEDULER_PARAM_WORD|$SCHEDULER_PARAM_FIXED" > "$SCHEDULER_RETURN_VALUES""#);
+    let setup = Setup::new("").env("WHERE", "env").file("live/flow.config.xml", settings);
+    let server =
+        setup.file("live/a.job.xml", job).file("live/flow.job_chain.xml", chain_of("", "a")).start().await;
+    let params = [("file", "/in/a.txt"), ("fixed", "order"), ("where", "order"), ("text", "${WHERE}")];
+    let seen = param(&server.run_order("flow", &params).await, "seen");
+    assert_eq!(seen, "node-/in/a.txt|a.txt|env|${unknown}|${word}|${WHERE}|node");
+}
+
+#[test]
+fn a_config_file_cannot_read_a_file_that_an_order_names() {
+    let settings = r#"<settings><job_chain><order><params><param name="a" value="${file_content:b}"/></params></order></job_chain></settings>"#;
+    let (job, chain) = (shell_job("true"), chain_of("", "a"));
+    let files =
+        [("live/a.job.xml", &*job), ("live/c.job_chain.xml", &chain), ("live/c.config.xml", settings)];
+    assert_problems(&check("", &files), &[("live/c.config.xml:1: error[unsupported]", "file_content")]);
+}
+
+#[tokio::test]
+async fn an_included_script_is_utf8_or_in_the_encoding_of_its_job() {
+    let job =
+        format!(r#"<?xml version="1.0" encoding="ISO-8859-1"?>{}"#, shell_job(r#"<include file="a.sh"/>"#));
+    let latin_1 = SAY_KOELN.chars().map(|character| character as u8).collect();
+    for script in [latin_1, SAY_KOELN.into(), format!("# old Mac\r{SAY_KOELN}\r").into_bytes()] {
+        let setup = Setup::new("").file("live/a.job.xml", &job).file("live/a.sh", script);
+        assert_eq!(
+            seen(&setup.file("live/flow.job_chain.xml", chain_of("", "a")).start().await, "flow").await,
+            "Köln"
+        );
+    }
+}

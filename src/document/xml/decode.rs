@@ -14,7 +14,7 @@ pub fn decode<'a>(bytes: &'a [u8], charset: Option<&str>) -> Result<Cow<'a, str>
         (Some(marked), _) => marked,
         (None, [1..=255, 0, ..]) => (UTF_16LE, 0),
         (None, [0, 1..=255, ..]) => (UTF_16BE, 0),
-        (None, _) => (named_encoding(bytes, charset)?, 0),
+        (None, _) => (charset.map_or_else(|| declared_encoding(bytes), by_label)?, 0),
     };
     let bytes = &bytes[mark..];
     encoding.decode_without_bom_handling_and_without_replacement(bytes).ok_or_else(|| {
@@ -28,10 +28,8 @@ pub fn decode<'a>(bytes: &'a [u8], charset: Option<&str>) -> Result<Cow<'a, str>
     })
 }
 
-fn named_encoding(bytes: &[u8], charset: Option<&str>) -> Result<&'static Encoding, Error> {
-    if let Some(label) = charset {
-        return by_label(label);
-    }
+/// UTF-8, if the document declares none.
+pub fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, Error> {
     let content = declaration(bytes).and_then(|at| str::from_utf8(&bytes[at.start + 2..at.end - 2]).ok());
     let Some(content) = content else { return Ok(UTF_8) };
     match BytesDecl::from_start(BytesStart::from_content(content, 3)).encoding() {

@@ -13,7 +13,7 @@ mod stylesheet;
 mod writer;
 mod xquery;
 
-pub use decode::decode;
+pub use decode::{declared_encoding, decode};
 pub use error::{Error, ErrorKind};
 pub use guard::Limits;
 pub use native::{Document, Kind, Node, NodeId, Value, XPath, is_name, is_well_formed};
