@@ -21,6 +21,7 @@ pub fn read_sources(chain: &Element<'_>, nodes: &IndexMap<String, Node>) -> Vec<
             Some(known) => {
                 known.rules.extend(source.rules);
                 known.pace.repeat = known.pace.repeat.into_iter().chain(source.pace.repeat).min();
+                known.max = known.max.into_iter().chain(source.max).min();
                 known.pace.steady = known.pace.steady.max(source.pace.steady);
             }
             None => sources.push(source),
@@ -30,8 +31,7 @@ pub fn read_sources(chain: &Element<'_>, nodes: &IndexMap<String, Node>) -> Vec<
 }
 
 fn read_source(element: &Element<'_>, nodes: &IndexMap<String, Node>) -> Option<FileOrderSource> {
-    // It spared JobScheduler's memory. Here the backlog is in the store.
-    element.integer::<usize>("max");
+    let max = element.integer::<usize>("max").filter(|max| *max > 0);
     element.no_effect("alert_when_directory_missing", "a missing folder is logged; remove it");
     let rule = FileRule { regex: element.regex("regex"), state: start_state(element, nodes) };
     let pace = read_pace(element);
@@ -40,7 +40,7 @@ fn read_source(element: &Element<'_>, nodes: &IndexMap<String, Node>) -> Option<
         let cause = format!("there is no folder `{}`", directory.display());
         element.warning(Code::Missing, format!("{cause}; it is watched once it has been created"));
     }
-    Some(FileOrderSource { directory, pace, rules: vec![rule] })
+    Some(FileOrderSource { directory, pace, max, rules: vec![rule] })
 }
 
 fn start_state(element: &Element<'_>, nodes: &IndexMap<String, Node>) -> Option<String> {
@@ -68,9 +68,11 @@ fn read_pace(element: &Element<'_>) -> Pace {
 
 /// `None` also for a sink that leaves the file where it is.
 pub fn read_sink(element: &Element<'_>) -> Option<Action> {
-    let sink = match (element.boolean("remove").unwrap_or(false), folder(element, "move_to")) {
-        (true, None) => FileSink::Remove,
-        (false, Some(folder)) => FileSink::MoveTo(folder),
+    let accepts_changes =
+        element.choice("if_changed", &[("repeat", false), ("proceed", true)]).unwrap_or(false);
+    let move_to = match (element.boolean("remove").unwrap_or(false), folder(element, "move_to")) {
+        (true, None) => None,
+        (false, Some(folder)) => Some(folder),
         (false, None) => return None,
         (true, Some(_)) => {
             element
@@ -78,7 +80,7 @@ pub fn read_sink(element: &Element<'_>) -> Option<Action> {
             return None;
         }
     };
-    Some(Action::FileSink(sink))
+    Some(Action::FileSink(FileSink { move_to, accepts_changes }))
 }
 
 /// In one spelling, since order ids are made of it.

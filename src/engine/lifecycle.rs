@@ -97,6 +97,7 @@ impl Engine {
             runner,
             steps: Default::default(),
             counts: Default::default(),
+            job_tallies: Default::default(),
             has_begun: false.into(),
             last_commit_worked: true.into(),
             draining: Default::default(),

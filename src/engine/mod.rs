@@ -39,6 +39,7 @@ use crate::model::command::Refusal;
 use crate::model::definitions::Definitions;
 use crate::model::history::Group;
 use crate::model::order::Order;
+use crate::model::path::ObjectPath;
 use crate::model::switches::Switches;
 use crate::model::task::Task;
 use crate::store::Store;
@@ -110,6 +111,14 @@ pub struct Counts {
     pub steps_failed: u64,
 }
 
+/// One job's steps that have ended in this process.
+#[derive(Clone, Debug, Default)]
+pub struct JobTally {
+    pub steps: u64,
+    /// That of the latest.
+    pub state_text: String,
+}
+
 /// A handle; clones share one engine.
 #[derive(Clone)]
 pub struct Engine(Arc<Shared>);
@@ -126,6 +135,7 @@ struct Shared {
     /// The steps that run here, by task id, until their ends are committed.
     steps: DashMap<i64, steps::Handle>,
     counts: Mutex<Counts>,
+    job_tallies: DashMap<ObjectPath, JobTally>,
     has_begun: AtomicBool,
     last_commit_worked: AtomicBool,
     draining: CancellationToken,
@@ -167,6 +177,10 @@ impl Engine {
         self.0.has_begun.load(Ordering::Relaxed)
             && self.0.last_commit_worked.load(Ordering::Relaxed)
             && !self.0.draining.is_cancelled()
+    }
+
+    pub fn job_tally(&self, job: &ObjectPath) -> JobTally {
+        self.0.job_tallies.get(job).map(|tally| tally.clone()).unwrap_or_default()
     }
 
     pub fn counts(&self) -> Counts {

@@ -12,6 +12,26 @@ pub fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
 
+/// A folder that is about to get a file, and those above it that had to be made for it.
+pub struct NewFolders<'a> {
+    lowest: &'a Path,
+    /// The nearest that was there before.
+    highest: &'a Path,
+}
+
+impl<'a> NewFolders<'a> {
+    pub fn make(folder: &'a Path) -> io::Result<Self> {
+        let highest = folder.ancestors().find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
+        fs::create_dir_all(folder)?;
+        Ok(Self { lowest: folder, highest })
+    }
+
+    /// Once the file has its name.
+    pub fn sync(&self) -> io::Result<()> {
+        self.lowest.ancestors().take_while(|folder| folder.starts_with(self.highest)).try_for_each(sync)
+    }
+}
+
 /// Syncs a folder, all that it holds, and its own name. Links are not followed.
 pub fn sync_tree(root: &Path) -> io::Result<()> {
     let sync_file_system = || Ok(nix::unistd::syncfs(File::open(root)?)?);

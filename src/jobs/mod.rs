@@ -16,6 +16,7 @@ pub mod runner;
 mod service;
 mod set;
 pub mod shell;
+pub mod sighting;
 pub mod step;
 pub mod template;
 mod transform;

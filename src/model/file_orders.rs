@@ -7,12 +7,16 @@ use regex::Regex;
 
 /// The parameter that holds a file order's path.
 pub const PATH_PARAM: &str = "scheduler_file_path";
+/// Set by a sink that has left a changed file for its source to take again.
+pub const CHANGED_PARAM: &str = "scheduler_file_changed";
 
 /// All `<file_order_source>` elements of one chain that watch the same folder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileOrderSource {
     pub directory: PathBuf,
     pub pace: Pace,
+    /// The most orders from this folder that have not ended.
+    pub max: Option<usize>,
     /// The first that matches a file's name applies.
     pub rules: Vec<FileRule>,
 }
@@ -61,7 +65,9 @@ impl Eq for FileRule {}
 
 /// `<file_order_sink>`.
 #[derive(Clone, Debug)]
-pub enum FileSink {
-    Remove,
-    MoveTo(PathBuf),
+pub struct FileSink {
+    /// With none, the file is removed.
+    pub move_to: Option<PathBuf>,
+    /// `if_changed="proceed"`: any change to the file is taken to be a job's, and not a sender's.
+    pub accepts_changes: bool,
 }

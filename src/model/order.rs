@@ -199,6 +199,12 @@ pub struct Origin {
     /// The file of a file order, or those that triggered a start.
     #[serde(skip_serializing_if = "is_default")]
     pub files: Vec<String>,
+    /// What a file order's file was like when it was taken, so that a sink knows it again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file_version: Option<u64>,
+    /// Its content's digest, if it was taken again because it had changed under the order before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub file_digest: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub environment: Vec<(String, String)>,
     #[serde(skip_serializing_if = "is_default")]

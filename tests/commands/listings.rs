@@ -94,3 +94,22 @@ async fn a_broken_file_shows_its_error_and_no_answer_has_a_path() {
     assert_eq!(state.xpath_all("//jobs/job[file_based/ERROR]/@state"), ["pending", "not_initialized"]);
     assert!(!state.text().contains(server.path("").to_str().unwrap()), "{}", state.text());
 }
+
+#[tokio::test]
+async fn a_job_counts_its_steps_and_a_log_names_its_levels() {
+    let server =
+        Scene::default().job("j", r#"stop_on_error="no""#, "echo first; echo last; exit 3").one_node("");
+    let server = server.start().await;
+    for id in ["a", "b"] {
+        server.add(id, "").await;
+        server.wait_until_ended(id).await;
+    }
+    let state = server.command("<show_state/>").await;
+    assert_eq!(state.xpath("//job[@path='/j'][@all_tasks=2][@all_steps=2]/@state_text"), "first");
+
+    let order = server.command(r#"<show_order job_chain="c" order="a" what="log"/>"#).await;
+    let attributes =
+        ["level", "highest_level", "last_info"].map(|name| order.xpath(&format!("//log/@{name}")));
+    assert_eq!(attributes, ["info", "error", "last"]);
+    assert!(order.xpath("//log/@last_error").starts_with("SCHEDULER-280"), "{}", order.text());
+}

@@ -125,6 +125,30 @@ async fn each_source_of_a_folder_starts_its_files_at_its_own_node() {
     assert_eq!(seen(&server).await, ["a.txt:1"]);
 }
 
+#[tokio::test]
+async fn a_blacklisted_file_is_logged_and_listed_while_it_is_there() {
+    let server = setup("", LEAVE).file("in/a.txt", "1").start().await;
+    server.wait_for_log("SCHEDULER-340").await;
+    let show = r#"<show_job_chain job_chain="c" what="blacklist"/>"#;
+    let listed = server.command(show).await.xpath("//blacklist[@count=1]/order[@on_blacklist='yes']/@id");
+    assert_eq!(listed, id_of(&server, "a.txt"));
+    fs::remove_file(server.path("in/a.txt")).unwrap();
+    assert_eq!(server.command(show).await.xpath("//blacklist/@count"), "0");
+}
+
+#[tokio::test]
+async fn max_leaves_files_in_the_folder_until_orders_have_ended() {
+    let config =
+        config("until [ -e go ]; do sleep 0.01; done", REMOVE).replace("steady=", r#"max="2" steady="#);
+    let setup =
+        (1..=5).fold(Setup::new(&config), |setup, number| setup.file(&format!("in/{number}.txt"), ""));
+    let server = setup.start().await;
+    server.wait_for_file("seen").await;
+    assert_eq!(server.command(r#"<show_job_chain job_chain="c"/>"#).await.xpath("//job_chain/@orders"), "2");
+    server.write("go", "");
+    assert_eq!(seen(&server).await.len(), 5);
+}
+
 #[test]
 fn check_reports_mistakes_in_sources_and_sinks() {
     let folder = Folder::default();

@@ -24,6 +24,7 @@ pub enum Detail {
     RunTime,
     Schedules,
     Source,
+    Blacklist,
     Folders,
     NoSubfolders,
     /// `all`, which adds what suits each command.
@@ -56,8 +57,8 @@ const WORDS: [(&str, &[Detail]); 29] = [
     ("source", &[Source]),
     ("folders", &[Folders]),
     ("no_subfolders", &[NoSubfolders]),
+    ("blacklist", &[Blacklist]),
     // Answers have nothing for these.
-    ("blacklist", &[]),
     ("order_source_files", &[]),
     ("operations", &[]),
     ("statistics", &[]),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 
-use super::files::Inbox;
+use super::files::{Arrival, Inbox};
 use crate::engine::Engine;
 use crate::model::command::NewOrder;
 use crate::model::file_orders::{FileOrderSource, FileRule, Pace};
@@ -23,15 +23,15 @@ pub async fn run(engine: Engine, job: Arc<Job>) {
         folders.entry(trigger.directory.clone()).or_default().push(rule);
     }
     let inboxes = folders.into_iter().map(|(directory, rules)| {
-        let source = Arc::new(FileOrderSource { directory, pace: Pace::default(), rules });
+        let source = Arc::new(FileOrderSource { directory, pace: Pace::default(), max: None, rules });
         Inbox::new(engine.clone(), Target::Job(job.path.clone()), source, tasks_for).watch()
     });
     join_all(inboxes).await;
 }
 
 /// Files that arrive together share a task.
-fn tasks_for(job: &Target, source: &FileOrderSource, names: &[&str]) -> Vec<NewOrder> {
-    let paths: Vec<_> = names.iter().map(|name| source.path_of(name)).collect();
+fn tasks_for(job: &Target, source: &FileOrderSource, arrivals: &[Arrival]) -> Vec<NewOrder> {
+    let paths: Vec<_> = arrivals.iter().map(|arrival| source.path_of(&arrival.name)).collect();
     let longest = paths.iter().map(String::len).max().unwrap_or_default();
     let task = |files: &[String]| {
         let mut task = NewOrder::new(job.clone());

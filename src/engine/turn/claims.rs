@@ -156,11 +156,7 @@ impl Turn<'_, '_> {
         task.error = outcome.failure().or(outcome.job_error()).cloned();
         task.state_text = outcome.state_text.clone().unwrap_or_default();
         task.pid = ended.pid;
-        *if task.error.is_some() {
-            &mut self.counts.steps_failed
-        } else {
-            &mut self.counts.steps_succeeded
-        } += 1;
+        self.count_step(&task);
         for report in &outcome.reports {
             self.tx.put_report(&task, report)?;
         }
@@ -185,6 +181,16 @@ impl Turn<'_, '_> {
         };
         Halt::split(self.try_advance(live, Event::StepEnded(outcome), definitions))?.ok();
         family.map_or(Ok(()), |family| self.await_family(live, family))
+    }
+
+    fn count_step(&mut self, task: &Task) {
+        match task.error {
+            Some(_) => self.counts.steps_failed += 1,
+            None => self.counts.steps_succeeded += 1,
+        }
+        let mut tally = self.engine.0.job_tallies.entry(task.job.clone()).or_default();
+        tally.steps += 1;
+        tally.state_text.clone_from(&task.state_text);
     }
 
     fn write_entry(&mut self, mut task: Task, log: Option<&[u8]>) -> store::Result<()> {

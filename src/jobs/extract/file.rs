@@ -1,11 +1,12 @@
 //! Writes an extract's result to a file, which is on disk before the step ends.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::document::leave_reactor;
+use crate::jobs::durable::NewFolders;
 use crate::jobs::step::Step;
 use crate::model::extract::OutputFile;
 use crate::model::params::Params;
@@ -37,8 +38,7 @@ fn save(path: &Path, text: &str, append: bool) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
     }
     let folder = path.parent().unwrap_or(path);
-    let highest_changed = folder.ancestors().find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
-    fs::create_dir_all(folder)?;
+    let folders = NewFolders::make(folder)?;
     if append {
         write_synced(&File::options().append(true).create(true).open(path)?, text)?;
     } else {
@@ -47,8 +47,7 @@ fn save(path: &Path, text: &str, append: bool) -> io::Result<()> {
         write_synced(partial.as_file(), text)?;
         partial.persist(path)?;
     }
-    let mut changed = folder.ancestors().take_while(|folder| folder.starts_with(highest_changed));
-    changed.try_for_each(|folder| File::open(folder)?.sync_all())
+    folders.sync()
 }
 
 /// In one piece, so that orders which append at once do not mix their lines.

@@ -6,7 +6,7 @@ use std::path::Path;
 use http::header::ACCEPT_ENCODING;
 use reqwest::Response;
 use tempfile::TempPath;
-use tokio::fs::{self, File};
+use tokio::fs::File;
 use tokio::io::{AsyncWriteExt, BufWriter};
 
 use super::error::Error;
@@ -14,6 +14,8 @@ use super::exchange::{Connections, within};
 use super::prepare::{Message, fill};
 use super::response::{Chunks, retry_after};
 use super::retry::{self, Attempt};
+use crate::document::leave_reactor;
+use crate::jobs::durable::NewFolders;
 use crate::jobs::step::Step;
 use crate::model::http::{Download, Rules};
 use crate::model::outcome::Outcome;
@@ -72,7 +74,7 @@ async fn save(response: &mut Response, path: &Path, rules: &Rules, step: &Step<'
     };
     let mut chunks = Chunks::new(response, rules.max_size.unwrap_or(LARGEST_BY_DEFAULT))?;
     let folder = path.parent().unwrap_or(path);
-    let highest_changed = make_folder(folder).await.map_err(unwritable)?;
+    let folders = leave_reactor(|| NewFolders::make(folder)).map_err(unwritable)?;
     // A repeat after a crash has the same name, and so replaces what was left.
     let partial = folder.join(format!(".{}.part", step.order.step_key()));
     let mut file = BufWriter::with_capacity(WRITE_SIZE, File::create(&partial).await.map_err(unwritable)?);
@@ -81,28 +83,18 @@ async fn save(response: &mut Response, path: &Path, rules: &Rules, step: &Step<'
     while let Some(chunk) = within(rules.timeout, chunks.next()).await? {
         file.write_all(&chunk).await.map_err(unwritable)?;
     }
-    publish(file, partial, path, highest_changed).await.map_err(unwritable)?;
+    publish(file, partial, path, folders).await.map_err(unwritable)?;
     Ok(chunks.count)
-}
-
-/// Returns the nearest folder that was there before.
-async fn make_folder(folder: &Path) -> io::Result<&Path> {
-    let existing = folder.ancestors().find(|ancestor| ancestor.is_dir()).unwrap_or(folder);
-    fs::create_dir_all(folder).await?;
-    Ok(existing)
 }
 
 async fn publish(
     mut file: BufWriter<File>,
     partial: TempPath,
     path: &Path,
-    highest: &Path,
+    folders: NewFolders<'_>,
 ) -> io::Result<()> {
     file.flush().await?;
     file.get_ref().sync_all().await?;
     partial.persist(path)?;
-    for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(highest)) {
-        File::open(folder).await?.sync_all().await?;
-    }
-    Ok(())
+    leave_reactor(|| folders.sync())
 }

@@ -9,7 +9,7 @@ use crate::api::commands::error::Error;
 use crate::config::commands::Detail;
 use crate::config::{Key, Kind};
 use crate::model::chain::{Chain, Node, Work};
-use crate::model::documents::Attributes;
+use crate::model::documents::{Attributes, OrderDocument};
 use crate::model::history::OrderFilter;
 use crate::model::order::{Place, Target};
 use crate::model::path::ObjectPath;
@@ -32,13 +32,13 @@ impl Listing<'_, '_> {
     pub async fn write_chains(&mut self, paths: &[ObjectPath]) -> Result<(), Error> {
         self.viewer.out.open("job_chains").shown("count", paths.len());
         for path in paths {
-            self.write_chain(path, self.wants(Detail::OrderHistory)).await?;
+            self.write_chain(path, false).await?;
         }
         self.viewer.out.close();
         Ok(())
     }
 
-    async fn write_chain(&mut self, path: &ObjectPath, shows_empty_history: bool) -> Result<(), Error> {
+    async fn write_chain(&mut self, path: &ObjectPath, is_alone: bool) -> Result<(), Error> {
         consume_budget().await;
         let Some(chain) = self.viewer.definitions.chains.get(path).cloned() else {
             self.open_object("job_chain", path);
@@ -51,7 +51,10 @@ impl Listing<'_, '_> {
         for (state, node) in &chain.nodes {
             self.write_node(&place(&chain, state), node).await?;
         }
-        if shows_empty_history || self.view.max_order_history > 0 {
+        if !chain.file_sources.is_empty() && (is_alone || self.wants(Detail::Blacklist)) {
+            self.write_blacklist(&chain).await?;
+        }
+        if is_alone || self.wants(Detail::OrderHistory) || self.view.max_order_history > 0 {
             self.write_order_history(&chain).await?;
         }
         self.viewer.out.close();
@@ -89,10 +92,24 @@ impl Listing<'_, '_> {
             .optional("error_state", node.error_state.as_ref())
             .filled("action", action);
         if let Some(job) = node.job().filter(|_| self.wants(Detail::JobChainJobs)) {
-            self.write_job(job, "").await?;
+            self.write_job(job, None).await?;
         }
         if node.job().is_some() || self.tally(place).all > 0 {
             self.write_queue(slice::from_ref(place), self.wants(Detail::JobChainOrders)).await?;
+        }
+        self.viewer.out.close();
+        Ok(())
+    }
+
+    async fn write_blacklist(&mut self, chain: &Chain) -> Result<(), Error> {
+        let orders = self.viewer.engine.blacklist(chain).await?;
+        self.viewer.out.open("blacklist").shown("count", orders.len());
+        let listed = if self.wants(Detail::Blacklist) { self.allowance(orders.len()) } else { 0 };
+        self.spend(listed);
+        for order in &orders[..listed] {
+            OrderDocument { order, definitions: &self.viewer.definitions, step: None }
+                .open(&mut self.viewer.out);
+            self.viewer.out.flag("on_blacklist", true).close();
         }
         self.viewer.out.close();
         Ok(())

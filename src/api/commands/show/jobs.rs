@@ -29,7 +29,7 @@ impl Listing<'_, '_> {
             places.retain(|place| *place.target.path() == chain);
         }
         let latest = self.viewer.engine.tasks(path.clone(), TaskRange::Before(None, 1)).await?;
-        self.write_job(&path, latest.first().map_or("", |task| &task.state_text)).await
+        self.write_job(&path, latest.iter().find(|task| task.ended.is_some())).await
     }
 
     pub async fn show_jobs(&mut self) -> Result<(), Error> {
@@ -40,18 +40,23 @@ impl Listing<'_, '_> {
     pub async fn write_jobs(&mut self, paths: &[ObjectPath]) -> Result<(), Error> {
         self.viewer.out.open("jobs").shown("count", paths.len());
         for path in paths {
-            self.write_job(path, "").await?;
+            self.write_job(path, None).await?;
         }
         self.viewer.out.close();
         Ok(())
     }
 
-    pub async fn write_job(&mut self, path: &ObjectPath, state_text: &str) -> Result<(), Error> {
+    /// `latest` may have ended on another node, or before a restart.
+    pub async fn write_job(&mut self, path: &ObjectPath, latest: Option<&Task>) -> Result<(), Error> {
         consume_budget().await;
         let job = self.viewer.definitions.jobs.get(path).cloned();
         let path = job.as_ref().map_or(path, |job| &job.path);
         self.open_object("job", path);
-        self.viewer.out.attribute("job", path.name()).filled("state_text", state_text);
+        let tally = self.viewer.engine.job_tally(path);
+        let tasks = tally.steps + self.running.get(path).map_or(0, Vec::len) as u64;
+        let out = self.viewer.out.attribute("job", path.name());
+        out.filled("state_text", latest.map_or(&tally.state_text, |task| &task.state_text));
+        out.shown("all_tasks", tasks).shown("all_steps", tally.steps);
         match &job {
             Some(job) => self.write_loaded_job(job).await?,
             None => {

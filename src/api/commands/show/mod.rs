@@ -2,6 +2,7 @@
 
 mod chains;
 mod jobs;
+mod levels;
 mod listing;
 mod orders;
 mod state;

@@ -3,6 +3,7 @@
 use std::slice;
 
 use super::Viewer;
+use super::levels::{level_name, write_levels};
 use crate::api::commands::answer::document_of;
 use crate::api::commands::error::Error;
 use crate::config::commands::{Detail, JobHistory, What};
@@ -96,7 +97,12 @@ impl Viewer<'_> {
     pub(super) async fn write_log(&mut self, tasks: &[Task]) -> Result<(), Error> {
         let log = self.log_of(tasks).await?;
         let is_cut = log.len() >= self.room();
-        offload(log.len(), || self.out.open("log").flag("truncated", is_cut).text(&log).close());
+        let job = tasks.last().and_then(|task| self.definitions.jobs.get(&task.job));
+        self.out.open("log").optional("level", job.map(|job| level_name(job.log_level)));
+        offload(log.len(), || {
+            write_levels(&mut self.out, &log);
+            self.out.flag("truncated", is_cut).text(&log).close();
+        });
         Ok(())
     }
 

@@ -1,55 +1,21 @@
 //! What is in a folder, and whether someone is writing it. All of this blocks.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use jiff::Timestamp;
 use nix::errno::Errno;
 use nix::sys::statfs::fstatfs;
-use ring::digest::{SHA256, digest};
 
-use crate::jobs::file_sink::changed_at;
+use crate::jobs::sighting::Sighting;
 use crate::model::file_orders::FileOrderSource;
 
 /// NFS, CIFS and SMB2, which refuse a lease also when nobody is writing.
 const NETWORK_FILE_SYSTEMS: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
 /// `libc` does not have it for every target.
 const F_SETSIG: libc::c_int = 10;
-
-/// A file at one moment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sighting {
-    /// Stays while the file is edited in place, and differs for another file of the same name.
-    pub identity: u64,
-    pub size: u64,
-    pub modified: SystemTime,
-    pub changed: Timestamp,
-}
-
-impl Sighting {
-    fn new(name: &str, metadata: &Metadata) -> Self {
-        let modified = metadata.modified().unwrap_or(UNIX_EPOCH);
-        // Inode numbers are used again at once.
-        let born = metadata.created().unwrap_or(modified).duration_since(UNIX_EPOCH).unwrap_or_default();
-        let facts = [name.as_bytes(), &metadata.ino().to_le_bytes(), &born.as_nanos().to_le_bytes()].concat();
-        let identity = digest(&SHA256, &facts).as_ref().first_chunk().copied().map_or(0, u64::from_le_bytes);
-        Self { identity, size: metadata.len(), modified, changed: changed_at(metadata) }
-    }
-
-    /// `None` unless it is a regular file, or a link to one.
-    pub fn take(folder: &Path, name: &str) -> io::Result<Option<Self>> {
-        let path = folder.join(name);
-        match fs::metadata(&path) {
-            Ok(metadata) => Ok(metadata.is_file().then(|| Self::new(name, &metadata))),
-            Err(error) if error.kind() == io::ErrorKind::NotFound || path.is_symlink() => Ok(None),
-            Err(error) => Err(error),
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Listing {
@@ -66,9 +32,9 @@ pub fn list(source: &FileOrderSource) -> io::Result<Listing> {
             continue;
         }
         match name.to_str() {
-            Some(name) => {
-                listing.files.extend(Sighting::take(&source.directory, name)?.map(|seen| (name.into(), seen)))
-            }
+            Some(name) => listing
+                .files
+                .extend(Sighting::take(&source.directory.join(name))?.map(|seen| (name.into(), seen))),
             None => listing.unusable_names.push(name.to_string_lossy().into_owned()),
         }
     }

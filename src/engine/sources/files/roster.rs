@@ -1,14 +1,14 @@
 //! Which of a folder's files have been taken, and which are waiting to hold still.
 //!
-//! A file stays taken for as long as it is there, which is JobScheduler's blacklist. The identities of the
-//! taken files are the duty's memory, and so are committed together with their orders.
+//! A file stays taken for as long as it is there, which is JobScheduler's blacklist. The identities and
+//! versions of the taken files are the duty's memory, and so are committed together with their orders.
 
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::{HashMap, HashSet};
 
-use super::listing::Sighting;
+use crate::jobs::sighting::Sighting;
 
 #[derive(Default)]
 pub struct Roster {
@@ -29,8 +29,12 @@ struct Entry {
 pub struct Arrival {
     pub name: Box<str>,
     pub seen: Sighting,
+    /// It is a taken file that has been written to.
+    pub is_edited: bool,
     /// It came in place of a taken file, and the name was not seen to be free in between.
     pub replaces_taken: bool,
+    /// Of its content, if it is being taken for the second time.
+    pub digest: Option<String>,
 }
 
 impl Roster {
@@ -58,22 +62,26 @@ impl Roster {
     }
 
     pub fn take(&mut self, arrival: &Arrival) {
-        self.is_unsaved |= self.taken.insert(arrival.seen.identity);
+        self.taken.extend([arrival.seen.identity, arrival.seen.version]);
+        self.is_unsaved = true;
     }
 
-    pub fn give_back(&mut self, arrival: &Arrival) {
-        self.is_unsaved |= self.taken.remove(&arrival.seen.identity);
+    pub fn give_back(&mut self, seen: Sighting) {
+        self.is_unsaved |= self.taken.remove(&seen.identity) | self.taken.remove(&seen.version);
     }
 
     /// Follows a new listing. `gone` has the names that disappeared before it was made.
     pub fn update(&mut self, listing: Vec<(Box<str>, Sighting)>, gone: &HashSet<Box<str>>, now: Instant) {
-        for entry in gone.iter().filter_map(|name| self.files.remove(name)) {
-            self.is_unsaved |= self.taken.remove(&entry.seen.identity);
+        for name in gone {
+            if let Some(entry) = self.files.remove(name) {
+                self.give_back(entry.seen);
+            }
         }
         let mut still_taken = HashSet::default();
         let follow = |(name, seen): (Box<str>, Sighting)| {
             let before = self.files.get(&name);
-            still_taken.extend(self.taken.get(&seen.identity).copied());
+            still_taken
+                .extend([seen.identity, seen.version].into_iter().filter(|id| self.taken.contains(id)));
             let entry = before.copied().filter(|before| before.seen == seen).unwrap_or_else(|| {
                 let was_taken =
                     |before: &Entry| before.replaces_taken || self.taken.contains(&before.seen.identity);
@@ -86,9 +94,13 @@ impl Roster {
         self.taken = still_taken;
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.files.contains_key(name)
+    }
+
     fn waiting(&self) -> impl Iterator<Item = (&str, &Entry)> {
         let files = self.files.iter().map(|(name, entry)| (&**name, entry));
-        files.filter(|(_, entry)| !self.taken.contains(&entry.seen.identity))
+        files.filter(|(_, entry)| !self.taken.contains(&entry.seen.version))
     }
 
     /// Those that were unchanged for `steady` when a listing began at `listed`, the oldest first.
@@ -97,7 +109,9 @@ impl Roster {
         let arrival = |(name, entry): (&str, &Entry)| Arrival {
             name: name.into(),
             seen: entry.seen,
+            is_edited: self.taken.contains(&entry.seen.identity),
             replaces_taken: entry.replaces_taken,
+            digest: None,
         };
         let mut arrivals: Vec<_> = steady.map(arrival).collect();
         arrivals.sort_unstable_by(|a, b| (a.seen.modified, &a.name).cmp(&(b.seen.modified, &b.name)));

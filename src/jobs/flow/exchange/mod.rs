@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use self::files::Stamp;
 use crate::document::leave_reactor;
-use crate::jobs::file_sink::changed_at;
 use crate::jobs::shell::payload_of;
+use crate::jobs::sighting::changed_at;
 use crate::jobs::step::Step;
 use crate::model::advance::later;
 use crate::model::flow::{Exchange, Folder};
