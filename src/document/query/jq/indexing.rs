@@ -32,7 +32,7 @@ pub fn member() -> Fun<Data> {
         box_once(input.index(&key).map(|value| (value, path.cons(key))).map_err(Into::into))
     });
     let updated = traced.with_update(|(mut context, input), change| {
-        box_once(update(input, context.pop_var(), |value| change(value)))
+        box_once(update(input, context.pop_var(), &change))
     });
     ("_member", v(1), updated)
 }

@@ -20,7 +20,8 @@ impl Engine {
     /// The ended orders whose files are still there. Only the oldest files of each folder are looked at.
     pub async fn blacklist(&self, chain: &Chain) -> Result<Vec<Order>, Error> {
         let mut blacklist = Vec::new();
-        for source in chain.file_sources.iter().cloned() {
+        for source in &chain.file_sources {
+            let source = source.clone();
             let paths = spawn_blocking(move || oldest_files(&source)).await.unwrap_or_default();
             let orders = self.last_file_orders(&chain.path, paths).await?;
             blacklist.extend(only_blacklisted(orders).await);
