@@ -113,22 +113,34 @@ pub fn serve_parent() -> io::Result<()> {
         let Request { language, expression, media_type, bounds, document_bytes } =
             serde_json::from_str(&line)?;
         line.clear();
-        if compiled.len() == MOST_COMPILED {
-            compiled.clear();
-        }
-        let query = compiled
-            .entry((language, expression))
-            .or_insert_with_key(|(language, expression)| Query::compile(*language, expression));
+        let query = compile_once(&mut compiled, language, expression);
         confine(child::memory_for(document_bytes), bounds.time)?;
         let mut document = vec![0; document_bytes];
         stdin.read_exact(&mut document)?;
         let input = Input::new(document, &media_type);
-        let mut answer = serde_json::to_vec(&query.clone().and_then(|query| query.run_here(&input, bounds)))?;
+        let mut answer = serde_json::to_vec(&query.and_then(|query| query.run_here(&input, bounds)))?;
         answer.push(b'\n');
         stdout.write_all(&answer)?;
         stdout.flush()?;
     }
     Ok(())
+}
+
+fn compile_once(
+    compiled: &mut HashMap<(Language, String), Query>,
+    language: Language,
+    expression: String,
+) -> Result<Query, Error> {
+    let key = (language, expression);
+    if let Some(query) = compiled.get(&key) {
+        return Ok(query.clone());
+    }
+    let query = Query::compile(language, &key.1)?;
+    if compiled.len() == MOST_COMPILED {
+        compiled.clear();
+    }
+    compiled.insert(key, query.clone());
+    Ok(query)
 }
 
 /// The limit on processor time ends a runaway whose parent has died.
