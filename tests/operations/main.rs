@@ -2,6 +2,8 @@
 
 #[path = "../support/mod.rs"]
 pub mod support;
+#[path = "../clients/tools.rs"]
+mod tools;
 
 mod access;
 mod adding;
@@ -10,6 +12,7 @@ mod fixtures;
 mod joc;
 mod logs;
 mod objects;
+mod openapi;
 mod orders;
 mod starter;
 mod upkeep;

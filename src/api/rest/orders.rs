@@ -91,14 +91,15 @@ impl Request<'_> {
         ok(&listed(&self.gateway.engine.orders(OrderFilter { kind: kind.or(filter.kind), ..filter }).await?))
     }
 
-    /// The latest run with this id, unless the query names another. `more` is what else the query may hold.
+    /// The latest run with this id, unless the query names another, without its contents. `more` is what else
+    /// the query may hold.
     pub(super) async fn find(self, id: &str, more: &[&str]) -> Result<OrderDetail, Rejection> {
         self.takes(&[&["job_chain", "history_id"], more].concat())?;
         let wanted = match self.number("history_id", 1..=i64::MAX)? {
             Some(history_id) => OrderRef::History(history_id),
             None => self.latest_run(id).await?,
         };
-        let detail = self.gateway.engine.order(wanted).await?;
+        let detail = self.gateway.engine.order_within(wanted, 0).await?;
         if detail.order.id != id {
             return Err(engine::Error::from(Refusal::UnknownOrder(id.to_owned())).into());
         }
@@ -119,17 +120,15 @@ impl Request<'_> {
     }
 
     pub(super) async fn show_order(self, id: &str) -> Answer {
-        let (wait, mut detail) = (self.wait()?, self.find(id, &["wait"]).await?);
-        if wait.is_some() && !detail.order.has_ended() {
-            detail = self.after(wait, &detail.order).await?;
-        }
-        self.whole(StatusCode::OK, &detail).await
+        let (wait, found) = (self.wait()?, self.find(id, &["wait"]).await?.order);
+        self.whole(StatusCode::OK, &self.after(wait.filter(|_| !found.has_ended()), &found).await?).await
     }
 
     pub(super) async fn act_on_order(self, id: &str, action: &str) -> Answer {
         let (wait, found) = (self.wait()?, self.find(id, &["wait"]).await?.order);
-        Subject::Order(OrderRef::History(found.history_id)).perform(action, self.gateway, self.call).await?;
-        self.changed(&found, wait).await
+        let subject = Subject::Order(OrderRef::History(found.history_id));
+        let changed = subject.perform(action, self.gateway, self.call).await?;
+        self.changed(&changed.unwrap_or(found), wait).await
     }
 
     /// The order after a change: 200 if it has ended, and 202 if it has not.
@@ -170,7 +169,8 @@ impl Request<'_> {
     }
 
     pub(super) async fn payload(self, id: &str) -> Answer {
-        let payload = self.find(id, &[]).await?.contents.payload;
+        let found = self.find(id, &[]).await?.order;
+        let payload = self.after(None, &found).await?.contents.payload;
         let payload = payload.ok_or_else(|| Rejection::not_found(format!("order `{id}` has no payload")))?;
         Ok(download("payload", payload.bytes))
     }
