@@ -112,7 +112,7 @@
           </sos:param>
         </xsl:for-each>
       </sos:params>
-      <sos:xml_payload><xsl:copy-of select="xml_payload/*"/></sos:xml_payload>
+      <sos:xml_payload><xsl:copy-of select="xml_payload/node()"/></sos:xml_payload>
       <xsl:for-each select="data_payload">
         <sos:payload><xsl:copy-of select="@* | text()"/></sos:payload>
       </xsl:for-each>

@@ -15,4 +15,5 @@ mod payloads;
 pub mod rejection;
 pub mod reply;
 pub mod rest;
+mod room;
 pub mod services;

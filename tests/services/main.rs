@@ -7,6 +7,7 @@ mod addressing;
 mod faults;
 mod fixtures;
 mod json;
+mod large;
 mod operations;
 mod requests;
 mod response_jobs;

@@ -120,6 +120,18 @@ fn names_and_embeddable_text_are_recognised() {
     assert_eq!(["<a/>", "<a>", "<?xml version='1.0'?><a/>"].map(is_well_formed), [true, false, false]);
 }
 
+#[test]
+fn large_text_is_as_well_formed_as_small() {
+    let sound = ["<p:b xmlns:p='urn:p'>&lt;<![CDATA[<]]><?pi x?><!--c--></p:b>", "ä"];
+    let broken = ["<p:b/>", "<b x='1' x='2'/>", "&nbsp;", "&#1;", "\u{1}", "]]>", "<b>", "<1/>", "</a><a>"];
+    for filler in [String::new(), "<filler/>".repeat(10_000)] {
+        let verdict = |inner: &str| is_well_formed(&format!("<a>{filler}{inner}</a>"));
+        assert_eq!(sound.map(verdict), [true; 2]);
+        assert_eq!(broken.map(verdict), [false; 9]);
+        assert!(!is_well_formed(&format!("<a>{filler}")) && !is_well_formed(&format!("<a>{filler}</a>b")));
+    }
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

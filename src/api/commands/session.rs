@@ -5,6 +5,7 @@ use super::error::Error;
 use super::hot_folder;
 use super::show::Viewer;
 use crate::api::gateway::{Gateway, Shutdown};
+use crate::api::room::Room;
 use crate::config::commands::{self, Instruction, Invalid};
 use crate::config::{Key, Kind};
 use crate::document::{offload, xml};
@@ -26,7 +27,10 @@ impl Session<'_> {
     }
 
     pub(super) async fn run_text(&self, text: &[u8], charset: Option<&str>) -> (String, Option<Error>) {
-        self.answer(self.read(text, charset)).await
+        let room = Room::for_text(text.len()).await;
+        let read = self.read(text, charset);
+        drop(room);
+        self.answer(read).await
     }
 
     pub(super) async fn answer(&self, read: Result<Vec<Instruction>, Invalid>) -> (String, Option<Error>) {

@@ -10,6 +10,7 @@ use super::fault::Fault;
 use super::security::Guard;
 use crate::api::call::Call;
 use crate::api::reply::Reply;
+use crate::api::room::Room;
 use crate::document::xml::{self, Document, ErrorKind};
 use crate::model::media;
 use crate::model::service::Service;
@@ -18,7 +19,7 @@ use crate::model::settings::Limits;
 pub(super) struct Intake {
     pub kind: BodyKind,
     /// Of a body that is XML.
-    pub document: Option<Document>,
+    pub document: Option<(Document, Room)>,
     pub attachments: Attachments,
 }
 
@@ -34,7 +35,9 @@ impl Intake {
         if kind != BodyKind::Xml && !attachments.is_empty() {
             return Err(Fault::sender("the root part of a request with attachments must be XML"));
         }
-        let mut document = (kind == BodyKind::Xml).then(|| parse(call, limits)).transpose()?;
+        let is_xml = kind == BodyKind::Xml;
+        let room = Room::for_text(if is_xml { call.body.len() } else { 0 }).await;
+        let mut document = is_xml.then(|| parse(call, limits)).transpose()?;
         guard.admit(call, document.as_ref()).await?;
         if let Some(document) = &mut document {
             // Validation looks past an `xop:Include`, so there each one must stand for an attachment.
@@ -44,7 +47,7 @@ impl Intake {
                 restate(call, document);
             }
         }
-        Ok(Self { kind, document, attachments })
+        Ok(Self { kind, document: document.map(|document| (document, room)), attachments })
     }
 }
 

@@ -19,6 +19,7 @@ mod fields;
 mod fixed;
 mod intake;
 mod json_call;
+mod lifted;
 mod outcome;
 mod plan;
 mod recipient;
@@ -81,9 +82,9 @@ async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stag
     let mut exchange = Exchange::new(gateway, service, &call, stages, definitions);
     let reply = match intake {
         Err(fault) => intake::refuse(&fault, &call),
-        Ok(Intake { document: Some(document), attachments, .. }) => {
+        Ok(Intake { document: Some((document, room)), attachments, .. }) => {
             exchange.attachments = attachments;
-            xml_call::answer(&exchange, document).await
+            xml_call::answer(&exchange, document, room).await
         }
         Ok(Intake { kind: BodyKind::Fields(format), .. }) if service.takes_json() => {
             json_call::answer(&exchange, format).await

@@ -5,6 +5,7 @@ use super::describe::ACTION_PREFIX;
 use super::described::Described;
 use super::envelope::{Envelope, Soap};
 use super::fault::Fault;
+use super::lifted::{Lifted, sole_payload};
 use super::request::is_status_query;
 use super::response::is_service_response;
 use super::scope::Terms;
@@ -61,17 +62,21 @@ impl XmlCall<'_> {
     /// `payload` is for the order if the stylesheet makes nothing of the document.
     fn by_stylesheet(
         &self,
-        document: Document,
+        mut document: Document,
         payload: Option<Payload>,
         terms: &Terms,
     ) -> Result<Plan, Fault> {
+        let lifted = Lifted::out_of(&mut document, self.exchange);
         let output = self.exchange.transform_request(document, self.is_status_query)?;
         match output.root() {
             Some(root) if is_service_response(root) => {
                 Ok(Plan::Send(self.responder().deliver(output)?.into()))
             }
             Some(root) => match read_document(root, &self.exchange.gateway.config.current().context) {
-                Ok(instructions) => self.confined(instructions, terms),
+                Ok(mut instructions) => {
+                    lifted.into_iter().for_each(|lifted| lifted.put_into(&mut instructions));
+                    self.confined(instructions, terms)
+                }
                 Err(invalid) => Ok(Plan::Report(invalid.into())),
             },
             None if payload.is_some() => self.with_payload(payload, terms),
@@ -131,11 +136,4 @@ impl XmlCall<'_> {
         self.exchange.confine_all(&mut instructions, terms)?;
         Ok(Plan::Run(instructions))
     }
-}
-
-/// The element that the stock stylesheet will make the payload, where there is no doubt about it.
-fn sole_payload(operation: Node<'_>) -> Option<Node<'_>> {
-    let mut holders = operation.children().filter(|child| child.name() == "xml_payload");
-    let mut elements = holders.next().filter(|_| holders.next().is_none())?.children();
-    elements.next().filter(|_| elements.next().is_none())
 }

@@ -23,7 +23,9 @@ impl Responder<'_> {
     pub fn respond(&self, answer: &str) -> Result<Message, Fault> {
         self.stages.record(Stage::Answer, || answer.to_owned());
         let failed = |error| stylesheet_failed("response", &self.service.url_path, &error);
-        let mut document = Document::parse_str(answer, &Limits::WIDEST).map_err(failed)?;
+        // The stock stylesheet only copies a payload.
+        let sealed = self.stylesheet.is_stock.then_some("xml_payload");
+        let mut document = Document::parse_sealing(answer, &Limits::WIDEST, sealed).map_err(failed)?;
         let output = self.stylesheet.transform(&mut document, &self.params()).map_err(failed);
         let message = output.and_then(|output| {
             self.stages.record(Stage::Response, || output.text().unwrap_or_default());

@@ -44,6 +44,10 @@ impl Stages {
         Self(are_kept.then(Mutex::default))
     }
 
+    pub fn are_kept(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn record(&self, stage: Stage, document: impl FnOnce() -> String) {
         if let Some(stages) = &self.0 {
             stages.lock().push((stage, document()));

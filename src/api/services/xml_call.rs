@@ -15,6 +15,7 @@ use super::shown::Shown;
 use crate::api::commands::{self, Answer, Session};
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
+use crate::api::room::Room;
 use crate::config::commands::{Instruction, Show};
 use crate::document::xml::Document;
 use crate::engine;
@@ -29,9 +30,10 @@ pub(super) struct XmlCall<'a> {
     pub described: Option<Described<'a>>,
 }
 
-pub(super) async fn answer(exchange: &Exchange<'_>, document: Document) -> Reply {
+pub(super) async fn answer(exchange: &Exchange<'_>, document: Document, room: Room) -> Reply {
     let mut call = XmlCall::new(exchange);
     let plan = call.plan(document);
+    drop(room);
     call.finish(plan).await
 }
 
@@ -49,7 +51,7 @@ impl<'a> XmlCall<'a> {
     async fn finish(&self, plan: Result<Plan, Fault>) -> Reply {
         let reply = match plan {
             Ok(Plan::Run(instructions)) => self.run(instructions).await,
-            Ok(Plan::Report(error)) => self.report(Answer::new(), error),
+            Ok(Plan::Report(error)) => Box::pin(self.report(Answer::new(), error)).await,
             Ok(Plan::Send(reply)) => Ok(reply),
             Err(fault) => Err(fault),
         };
@@ -74,13 +76,13 @@ impl<'a> XmlCall<'a> {
                 }
                 (instruction, _) => {
                     if let Err(error) = self.execute(instruction, &mut answer).await {
-                        return self.report(answer, error);
+                        return Box::pin(self.report(answer, error)).await;
                     }
                     status = status.or((adds_order && is_decoupled).then_some(StatusCode::ACCEPTED));
                 }
             }
         }
-        self.respond(answer, status)
+        self.respond(answer, status).await
     }
 
     async fn execute(&self, instruction: Instruction, answer: &mut Answer) -> Result<(), commands::Error> {
@@ -145,7 +147,7 @@ impl<'a> XmlCall<'a> {
     }
 
     /// A refused command is for the response stylesheet to word, unless HTTP has a status that clients act on.
-    fn report(&self, mut answer: Answer, error: commands::Error) -> Result<Reply, Fault> {
+    async fn report(&self, mut answer: Answer, error: commands::Error) -> Result<Reply, Fault> {
         use engine::Error::{Refused, Unavailable};
         match error {
             commands::Error::Engine(
@@ -154,18 +156,20 @@ impl<'a> XmlCall<'a> {
             commands::Error::Forbidden { .. } => Err(Rejection::from(error).into()),
             error => {
                 answer.error(&error);
-                self.respond(answer, None)
+                self.respond(answer, None).await
             }
         }
     }
 
-    fn respond(&self, answer: Answer, status: Option<StatusCode>) -> Result<Reply, Fault> {
+    async fn respond(&self, answer: Answer, status: Option<StatusCode>) -> Result<Reply, Fault> {
+        let answer = answer.finish();
+        let _room = Room::for_text(answer.len()).await;
         let mut responder = self.responder();
         let unaddressed = self.unaddressed();
         if self.recipient.addressing.is_decoupled() && status == Some(StatusCode::ACCEPTED) {
             responder.recipient = &unaddressed;
         }
-        let mut message = responder.respond(&answer.finish())?;
+        let mut message = responder.respond(&answer)?;
         if message.status == StatusCode::OK {
             message.status = status.unwrap_or(StatusCode::OK);
         }

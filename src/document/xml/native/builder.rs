@@ -4,6 +4,7 @@
 //! which have the last word and word the errors. A test checks that both ways give the same tree.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 use quick_xml::escape::resolve_xml_entity;
@@ -26,8 +27,8 @@ const RESERVED: [&str; 2] = ["http://www.w3.org/XML/1998/namespace", "http://www
 /// Past this many, looking for a repeated attribute is left to libxml2's better method.
 const MOST_ATTRIBUTES: usize = 64;
 
-/// The text has no declaration.
-pub fn build(text: &str, limits: &Limits) -> Option<Document> {
+/// The text has no declaration. For `sealed`, see `Document::parse_sealing`.
+pub fn build(text: &str, limits: &Limits, sealed: Option<&str>) -> Option<Document> {
     // quick-xml would skip a byte order mark without counting it.
     if text.starts_with('\u{feff}') || matches!(legal(text), Cow::Owned(_)) {
         return None;
@@ -49,7 +50,7 @@ pub fn build(text: &str, limits: &Limits) -> Option<Document> {
         line: 1,
         counted: 0,
     };
-    builder.read_all()?;
+    builder.read_all(sealed)?;
     Some(builder.document)
 }
 
@@ -74,7 +75,7 @@ struct Builder<'a> {
 
 // Every `unsafe` below reads or links nodes that this builder has made for its document.
 impl<'a> Builder<'a> {
-    fn read_all(&mut self) -> Option<()> {
+    fn read_all(&mut self, sealed: Option<&str>) -> Option<()> {
         let mut reader = Reader::from_str(self.source);
         reader.config_mut().check_comments = true;
         loop {
@@ -84,6 +85,12 @@ impl<'a> Builder<'a> {
                 self.end_text(start)?;
             }
             match event {
+                Event::Start(tag) if Some(&*tag) == sealed && self.namespaces.is_empty() => {
+                    self.open(&tag, start)?;
+                    let content = reader.read_to_end(tag.name()).ok()?;
+                    self.add_markup(content.start as usize..content.end as usize);
+                    self.close()?;
+                }
                 Event::Start(tag) => self.open(&tag, start)?,
                 Event::Empty(tag) => self.open(&tag, start).and_then(|()| self.close())?,
                 Event::End(_) => self.close()?,
@@ -109,6 +116,13 @@ impl<'a> Builder<'a> {
 
     fn add_text(&mut self, text: Cow<'a, str>) {
         if self.text.is_empty() { self.text = text } else { self.text.to_mut().push_str(&text) }
+    }
+
+    /// As one text node that is written with no escapes.
+    fn add_markup(&mut self, span: Range<usize>) {
+        let content = self.document.arena.text(self.source[span.clone()].trim_ascii());
+        let node = self.document.new_node(ffi::TEXT, (&raw const ffi::xmlStringTextNoenc).cast(), content);
+        self.append(node, span.end);
     }
 
     fn end_text(&mut self, end: usize) -> Option<()> {

@@ -77,6 +77,7 @@ pub struct RawNodeSet {
 unsafe extern "C" {
     /// The names of all text nodes and comments, which are told by their address.
     pub static xmlStringText: c_char;
+    pub static xmlStringTextNoenc: c_char;
     pub static xmlStringComment: c_char;
 
     pub fn xmlMemSetup(
@@ -161,6 +162,7 @@ unsafe extern "C" {
     pub fn shim_init_process(sink: unsafe extern "C" fn(Text));
     pub fn shim_init_thread(sink: unsafe extern "C" fn(Text));
     pub fn shim_new_parser() -> Handle;
+    pub fn shim_new_checker() -> Handle;
     pub fn shim_new_input(parser: Handle, url: Text, text: Text, length: c_int) -> Handle;
     pub fn shim_new_xpath(doc: *mut RawNode, node: *mut RawNode) -> Handle;
     pub fn shim_limit_xpath(context: Handle, operations: c_ulong);
@@ -210,7 +212,8 @@ pub unsafe fn borrow<'a>(text: Text) -> &'a str {
         // SAFETY: ASCII is UTF-8, and is told apart much faster.
         return unsafe { str::from_utf8_unchecked(bytes) };
     }
-    str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    // SAFETY: that much is UTF-8. This check takes many bytes a step, where the standard library's takes one.
+    unsafe { str::from_utf8_unchecked(&bytes[..encoding_rs::Encoding::utf8_valid_up_to(bytes)]) }
 }
 
 pub fn c_string(text: &str) -> CString {

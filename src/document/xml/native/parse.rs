@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::path::PathBuf;
 use std::ptr::null;
 
-use super::ffi::{self, Owned, c_string};
+use super::ffi::{self, Handle, Owned, c_string};
 use super::session::Session;
 use super::{Access, Document, builder};
 use crate::document::offload::{LARGE, offload};
@@ -31,14 +31,20 @@ impl Document {
 
     /// The text is decoded already, so a declared encoding is ignored.
     pub fn parse_str(text: &str, limits: &Limits) -> Result<Self, Error> {
+        Self::parse_sealing(text, limits, None)
+    }
+
+    /// For text that is known to be well-formed, and whose elements named `sealed` will only be copied. What
+    /// such an element holds may stay one unescaped text node, since a tree is up to 25 times its text.
+    pub fn parse_sealing(text: &str, limits: &Limits, sealed: Option<&str>) -> Result<Self, Error> {
         offload(text.len(), || {
             let text = without_declaration(text);
-            let document = match builder::build(&text, limits) {
+            let document = match builder::build(&text, limits, sealed) {
                 Some(document) => document,
                 None => match guard::check(&text, limits)? {
-                    Checked::Sound => parse_checked(&text)?,
+                    Checked::Sound => parse_checked(&text, ffi::shim_new_parser)?,
                     Checked::Malformed(start, error) => {
-                        return Err(parse_checked(start).err().unwrap_or(error));
+                        return Err(parse_checked(start, ffi::shim_new_parser).err().unwrap_or(error));
                     }
                 },
             };
@@ -53,10 +59,18 @@ impl Document {
 
 /// Whether the text can stand in another document as it is: one element, with no declaration.
 pub fn is_well_formed(text: &str) -> bool {
-    without_declaration(text) == text && Document::parse_str(text, &Limits::WIDEST).is_ok()
+    let check_without_tree = || {
+        matches!(guard::check(text, &Limits::WIDEST), Ok(Checked::Sound))
+            && parse_checked(text, ffi::shim_new_checker).is_ok()
+    };
+    without_declaration(text) == text
+        && match text.len() {
+            ..LARGE => Document::parse_str(text, &Limits::WIDEST).is_ok(),
+            length => offload(length, check_without_tree),
+        }
 }
 
-fn parse_checked(text: &str) -> Result<Document, Error> {
+fn parse_checked(text: &str, new_parser: unsafe extern "C" fn() -> Handle) -> Result<Document, Error> {
     if text.trim_ascii_start().is_empty() {
         return Err(Error::new(ErrorKind::Syntax, "the document is empty"));
     }
@@ -66,7 +80,7 @@ fn parse_checked(text: &str) -> Result<Document, Error> {
     let options = COMMON | NO_DICTIONARY | NO_BUILT_IN_LIMITS;
     // SAFETY: the parser is this call's alone, the text is copied, and the tree is ours.
     let (parsed, session) = Session::run(None, || unsafe {
-        let parser = Owned::new(ffi::shim_new_parser(), ffi::xmlFreeParserCtxt)?;
+        let parser = Owned::new(new_parser(), ffi::xmlFreeParserCtxt)?;
         let raw = ffi::xmlCtxtReadMemory(parser.raw, text.as_ptr().cast(), length, null(), null(), options);
         Document::adopt(raw, text.len())
     });

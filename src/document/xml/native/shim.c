@@ -45,6 +45,22 @@ xmlParserCtxtPtr shim_new_parser(void) {
     return parser;
 }
 
+/* A parser that reports the same errors, but leaves its document empty. */
+xmlParserCtxtPtr shim_new_checker(void) {
+    xmlParserCtxtPtr parser = shim_new_parser();
+    if (parser != NULL) {
+        xmlSAXHandlerPtr sax = parser->sax;
+        sax->startElementNs = NULL;
+        sax->endElementNs = NULL;
+        sax->startElement = NULL;
+        sax->endElement = NULL;
+        sax->characters = sax->ignorableWhitespace = sax->cdataBlock = NULL;
+        sax->comment = sax->reference = NULL;
+        sax->processingInstruction = NULL;
+    }
+    return parser;
+}
+
 /* The text is copied. */
 xmlParserInputPtr shim_new_input(xmlParserCtxtPtr parser, const char *url, const char *text, int length) {
     xmlParserInputBufferPtr buffer = xmlParserInputBufferCreateMem(text, length, XML_CHAR_ENCODING_NONE);

@@ -1,0 +1,43 @@
+//! Bounds the memory of the XML trees that calls hold at once.
+//!
+//! The server counts the bytes of bodies, but a stylesheet's input and result together take up to fifty times
+//! their text. So large documents take turns, and wait for theirs as text.
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+/// Below this, a tree is made and dropped on the thread that serves the call, so there are few at a time.
+pub const SMALL: usize = 64 * KIB;
+
+/// The text, in bytes, that may be trees at once. A longer document has the lane to itself.
+struct Lane {
+    free: Semaphore,
+    capacity: usize,
+}
+
+// There are two, so that documents of a modest size never queue behind huge ones.
+static MODEST: Lane = Lane::new(4 * MIB);
+static HUGE: Lane = Lane::new(16 * MIB);
+
+impl Lane {
+    const fn new(capacity: usize) -> Self {
+        Self { free: Semaphore::const_new(capacity), capacity }
+    }
+}
+
+/// Held for as long as the trees are. Whoever holds one must not wait for another.
+pub struct Room {
+    _permit: Option<SemaphorePermit<'static>>,
+}
+
+impl Room {
+    pub async fn for_text(bytes: usize) -> Self {
+        let lane = match bytes {
+            ..SMALL => return Self { _permit: None },
+            SMALL..MIB => &MODEST,
+            MIB.. => &HUGE,
+        };
+        Self { _permit: lane.free.acquire_many(bytes.min(lane.capacity) as u32).await.ok() }
+    }
+}
