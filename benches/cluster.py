@@ -3,7 +3,7 @@
 import contextlib
 import time
 
-from .gateway import gateway
+from .gateway import Gateway, gateway
 from .headline import finished_per_second
 from .peers import restate
 from .postgres import Postgres, postgres
@@ -14,18 +14,25 @@ from .table import expect, goal_row, goals_header, rate
 WAITS_PER_NODE_SECOND = 60
 
 
+def wait_until_ended(nodes: list[Gateway], orders: int) -> None:
+    until(lambda: sum(node.metric("jobgate_orders_ended_total") for node in nodes) >= orders)
+
+
 def waiting_jobs_per_second(database: Postgres, count: int, seconds: int) -> float:
     """All orders come in through the first node, and are queued before the clock starts."""
     store, orders = database.fresh_store(), WAITS_PER_NODE_SECOND * count * 2 * seconds
+    # The clock stops while all nodes are still busy, since one straggler would add half a second.
+    queued = orders + WAITS_PER_NODE_SECOND * count
     with contextlib.ExitStack() as stack:
         nodes = [stack.enter_context(gateway("waiting.xml", *store)) for _ in range(count)]
         nodes[0].command('<modify_job job="wait" cmd="stop"/>')
-        nodes[0].run_commands(['<add_order job_chain="wait"/>'] * orders)
+        nodes[0].run_commands(['<add_order job_chain="wait"/>'] * queued)
         started = time.monotonic()
         nodes[0].command('<modify_job job="wait" cmd="unstop"/>')
-        until(lambda: sum(node.metric("jobgate_orders_ended_total") for node in nodes) >= orders)
+        wait_until_ended(nodes, orders)
         took = time.monotonic() - started
-        expect(sum(node.succeeded() for node in nodes) == orders, "not every order succeeded once")
+        wait_until_ended(nodes, queued)
+        expect(sum(node.succeeded() for node in nodes) == queued, "not every order succeeded once")
     return orders / took
 
 

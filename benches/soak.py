@@ -59,7 +59,7 @@ def run(seconds: int) -> None:
         # The first fifth is for caches to fill.
         fifths = [statistics.median(samples[n : n + SAMPLES // 5]) for n in range(0, SAMPLES, SAMPLES // 5)]
         goal_row(
-            f"{name} in each fifth of {seconds / 60:g} minutes and {orders:,.0f} orders, median",
+            f"{name} in each fifth of {seconds / 60:.3g} minutes and {orders:,.0f} orders, median",
             ", ".join(map(show, fifths)),
             "flat: the last within 10% of the second",
             fifths[-1] <= 1.1 * fifths[1],

@@ -47,7 +47,7 @@ def raw_tcp(server: Gateway, payload: bytes) -> RoundTrip:
 
 
 def console(server: Gateway, payload: bytes) -> RoundTrip:
-    """A service's form. Its page shows only the beginning of a long document."""
+    """A service's form. The page has the request again, and the beginning of each stage."""
     form = urllib.parse.urlencode({"type": "text/xml", "body": envelope(payload)}).encode()
     headers = {"Content-Type": "application/x-www-form-urlencoded"}
     return lambda: server.call("/console/service?path=/empty", form, headers)

@@ -59,7 +59,7 @@ def scheduled_orders(seconds: int) -> None:
 def javascript(seconds: int) -> None:
     with gateway("scripts.xml") as server:
         empty, script = (server.calls(path, 64, seconds).per_second for path in ("/empty", "/javascript"))
-        expect(b'value="42"' in server.call("/javascript", b"<call/>"), "the script set no parameter")
+        expect(b">42<" in server.call("/javascript", b"<call/>"), "the script set no parameter")
     measured = f"{rate(script)}, {script / empty:.2f}x"
     goal_row("Sync JavaScript job", measured, f"0.5x an empty `<set/>` ({rate(empty)})", script >= empty / 2)
 
