@@ -66,3 +66,11 @@ async fn a_failed_delivery_is_sent_again() {
     assert!(partner.wait_for(3).await[2].text().contains("<result"));
     open(&server, "deliveries").await.expect_text("No delivery has failed");
 }
+
+#[tokio::test]
+async fn a_stopped_node_can_be_skipped() {
+    let server = gateway().await;
+    let stopped = press(&server, &open(&server, "chain?chain=echo").await, "Stop").await;
+    press(&server, &stopped, "Skip").await.expect_text("skipped");
+    server.wait_for_status(&server.add_order("echo", &[]).await, &["succeeded"]).await;
+}

@@ -133,8 +133,10 @@ impl NodeView<'_> {
             Work::End => return None,
         };
         let actions: &[_] = match self.switches.action_at(&self.place) {
-            NodeAction::Process => &[("stop", "Stop"), ("skip", "Skip")],
-            NodeAction::Stop | NodeAction::NextState => &[("unstop", "Run again")],
+            NodeAction::Process => &[("stop", "Stop")],
+            // Skipping cannot be undone for the orders that pass, so it takes two presses.
+            NodeAction::Stop => &[("skip", "Skip"), ("unstop", "Run again")],
+            NodeAction::NextState => &[("stop", "Stop"), ("unstop", "Run again")],
         };
         let buttons = buttons(self.view, &Subject::Node(self.chain.path.clone(), state.clone()), actions);
         let (status, tone) = self.status();

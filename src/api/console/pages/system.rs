@@ -1,7 +1,5 @@
 //! The gateway itself: its configuration's problems, its nodes, and who did what.
 
-use std::path::Path;
-
 use askama::Template;
 
 use super::standing;
@@ -53,13 +51,11 @@ pub fn configuration_errors(view: &View<'_>) -> Option<Notice> {
 }
 
 fn problems(view: &View<'_>) -> Table {
+    let context = &view.config.context;
     let mut problems: Vec<&Problem> = view.config.problems.iter().collect();
     problems.sort_by_key(|problem| problem.severity);
     let row = |problem: &&Problem| {
-        let file = problem.file.as_deref().unwrap_or(Path::new(""));
-        let file = without_folders(view, &file.to_string_lossy());
-        // One that lies elsewhere is known by its name alone.
-        let file = if file.starts_with('/') { file.rsplit('/').next().unwrap_or_default() } else { &file };
+        let file = problem.file.as_ref().map(|file| context.file_name(file)).unwrap_or_default();
         vec![
             if problem.is_error() {
                 Cell::Badge("error", Tone::Bad)
@@ -67,7 +63,7 @@ fn problems(view: &View<'_>) -> Table {
                 Cell::Badge("warning", Tone::Held)
             },
             Cell::code(&format!("{file}:{}", problem.line)),
-            Cell::Text(cut(&without_folders(view, &problem.text), LONGEST_PROBLEM)),
+            Cell::Text(cut(&context.without_paths(&problem.text), LONGEST_PROBLEM)),
         ]
     };
     let columns = [("Kind", "wide"), ("Place", ""), ("Problem", "main wrap")];
@@ -77,15 +73,6 @@ fn problems(view: &View<'_>) -> Table {
         all => format!("the first {MOST_PROBLEMS} of {}; jobgate check lists all", count(all)),
     };
     Table { summary, ..table.or_else("There are none.") }
-}
-
-/// A remote viewer is not told where the installation lies.
-fn without_folders(view: &View<'_>, text: &str) -> String {
-    let context = &view.config.context;
-    let folders = [Some(&*context.home), Some(&*context.hot_folder), context.home.parent()];
-    let folders =
-        folders.into_iter().flatten().filter(|folder| folder.is_absolute() && folder.parent().is_some());
-    folders.fold(text.to_owned(), |text, folder| text.replace(&*folder.join("").to_string_lossy(), ""))
 }
 
 async fn nodes(view: &View<'_>, overview: &Overview) -> Result<Table, Rejection> {
