@@ -61,7 +61,7 @@ class Gateway:
 
     def run_commands(self, commands: Sequence[str]) -> None:
         """Many batches at once, since the commands of one batch wait for each other's commits."""
-        size = min(1000, 1 + len(commands) // FILLING_CONNECTIONS)
+        size = min(100, 1 + len(commands) // FILLING_CONNECTIONS)
 
         def send(start: int) -> None:
             self.command(f"<commands>{''.join(commands[start : start + size])}</commands>")

@@ -13,7 +13,9 @@ from ..timing import Work, median_time, timed
 from .interfaces import send_raw
 
 FEW, MANY = 10_000, 1_000_000
-ORDER = '<add_order job_chain="busy" id="o{0}" title="Order {0}"><params><param name="n" value="{0}"/></params></add_order>'
+ORDER = (
+    '<add_order job_chain="busy" title="Order {0}"><params><param name="n" value="{0}"/></params></add_order>'
+)
 SEARCHES = [
     "",
     "?status=failed",
@@ -63,6 +65,8 @@ def time_reads(server: Gateway) -> dict[str, tuple[float, str]]:
 
 def measure(store: tuple[str, ...], count: int) -> Figures:
     orders, figures = [ORDER.format(number) for number in range(count)], Figures()
+    # Only one has a chosen id, since each such id costs a round trip to PostgreSQL.
+    orders[7] = orders[7].replace(" title", ' id="o7" title')
     with gateway("plain.xml", *store) as server:
         server.command('<modify_job job="busy" cmd="stop"/>')
         figures.adding = timed(lambda: server.run_commands(orders))
