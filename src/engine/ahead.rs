@@ -17,6 +17,7 @@ use crate::model::job::Job;
 use crate::model::order::Place;
 use crate::model::outcome::Verdict;
 use crate::model::switches::Switches;
+use crate::store;
 
 /// Beyond these, an acknowledgement would wait noticeably for the steps.
 const MOST_BYTES: usize = 64 << 10;
@@ -60,7 +61,7 @@ impl Engine {
         let definitions = self.definitions();
         is_worthwhile(new, &definitions)?;
         let (id, history_id, created) =
-            (new.id.clone().unwrap_or_else(new_order_id), self.0.ids.next(), Timestamp::now());
+            (new.id.clone().unwrap_or_else(new_order_id), self.0.ids.next(), store::now());
         let mut order = draft(new, id.clone(), history_id, &definitions, created).ok()?;
         let (mut contents, mut steps) = (new.contents.clone(), Vec::new());
         let switches = Switches::default();
@@ -68,7 +69,7 @@ impl Engine {
         advance(&mut order, Event::Created(new.start), rules).ok()?;
         while order.is_ready() && steps.len() < MOST_STEPS && contents.size() <= MOST_BYTES {
             let Some(job) = definitions.job_at(&order.place).filter(|job| is_instant(job)) else { break };
-            let (place, task_id, started) = (order.place.clone(), self.0.ids.next(), Timestamp::now());
+            let (place, task_id, started) = (order.place.clone(), self.0.ids.next(), store::now());
             advance(&mut order, Event::StepStarted { task: task_id, at: started }, rules).ok()?;
             let ended = self.run_unclaimed(task_id, started, &order, &contents, job, &definitions).await;
             if matches!(ended.outcome.verdict, Verdict::Split(_)) {

@@ -10,7 +10,9 @@ use crate::model::order::Order;
 impl Engine {
     pub async fn add(&self, order: NewOrder) -> Result<Added, Error> {
         let ahead = self.run_ahead(&order).await;
-        let added = self.write(move |turn| turn.add(order, ahead, None)).await?;
+        let stash = self.stash(order.contents.bodies()).await?;
+        let bodies = stash.offer();
+        let added = self.write(move |turn| turn.offer(bodies).add(order, ahead, None)).await?;
         tracing::debug!(order = added.order.id, history_id = added.order.history_id, "order accepted");
         Ok(Added { order: added.order.masked(), ..added })
     }
@@ -18,8 +20,11 @@ impl Engine {
     /// Returns the order or task that the command made or changed. With an `actor`, it is recorded who did it.
     pub async fn execute(&self, command: Command, actor: Option<String>) -> Result<Option<Order>, Error> {
         let record = actor.map(|actor| (actor, command.to_string()));
+        let bodies = if let Command::AddOrder(new) = &command { new.contents.bodies() } else { [None; 3] };
+        let stash = self.stash(bodies).await?;
+        let bodies = stash.offer();
         let order = self.write(move |turn| {
-            let order = turn.execute(command)?;
+            let order = turn.offer(bodies).execute(command)?;
             if let Some((actor, action)) = record {
                 let history_id = order.as_ref().map(|order| order.history_id);
                 let (id, entry) = (turn.next_id(), AuditEntry { time: turn.now, actor, action, history_id });

@@ -33,6 +33,15 @@ impl Engine {
         }
     }
 
+    pub(super) async fn delete_loose_bodies(&self) {
+        const PIECES_IN_A_TURN: usize = 2;
+        loop {
+            if !self.write(|turn| Ok(turn.tx.delete_some_pieces(PIECES_IN_A_TURN)?)).await.unwrap_or(false) {
+                tokio::time::sleep(HEARTBEAT).await;
+            }
+        }
+    }
+
     pub(super) async fn keep_history_short(&self) {
         let mut definitions = self.watch_definitions();
         loop {

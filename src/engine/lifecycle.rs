@@ -96,6 +96,7 @@ impl Engine {
             lease: Default::default(),
             runner,
             steps: Default::default(),
+            stashing: Default::default(),
             counts: Default::default(),
             job_tallies: Default::default(),
             has_begun: false.into(),
@@ -134,6 +135,7 @@ impl Engine {
         self.0.has_begun.store(true, Ordering::Relaxed);
         self.write(move |turn| Ok(turn.adopt(definitions, None)?)).await?;
         self.spawn_until_closed(async |engine| engine.keep_history_short().await);
+        self.spawn_until_closed(async |engine| engine.delete_loose_bodies().await);
         self.0.sources.spawn(super::sources::supervise(self.clone(), self.0.draining.clone()));
         Ok(())
     }

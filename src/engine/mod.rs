@@ -14,6 +14,7 @@ mod lease;
 mod lifecycle;
 mod reads;
 mod sources;
+mod stash;
 mod steps;
 mod turn;
 mod waiters;
@@ -134,6 +135,8 @@ struct Shared {
     runner: Runner,
     /// The steps that run here, by task id, until their ends are committed.
     steps: DashMap<i64, steps::Handle>,
+    /// Held while a large body is being written.
+    stashing: tokio::sync::Mutex<()>,
     counts: Mutex<Counts>,
     job_tallies: DashMap<ObjectPath, JobTally>,
     has_begun: AtomicBool,

@@ -105,7 +105,7 @@ impl Engine {
     ) -> Option<Ended> {
         let Assignment { order, contents, job, definitions, .. } = assignment;
         let may_run = || term.is_some() && self.0.lease.term() == term && !self.0.drained.is_cancelled();
-        let children = self.child_results(order).await;
+        let (contents, children) = self.read_input(order, contents).await;
         if !may_run() {
             return None;
         }
@@ -113,7 +113,7 @@ impl Engine {
             task_id: assignment.public_id,
             started: assignment.started,
             order,
-            contents,
+            contents: &contents,
             job,
             definitions,
             children: &children,
@@ -126,16 +126,28 @@ impl Engine {
         (may_run() || ended.outcome.failure().is_none()).then_some(ended)
     }
 
-    async fn child_results(&self, order: &Order) -> Vec<ChildResult> {
-        let Some(family) = order.progress.resume.as_ref().and_then(|resume| resume.family) else {
-            return Vec::new();
-        };
+    /// What was too large for the writer to read: bodies that lie apart, and children's results.
+    async fn read_input(&self, order: &Order, contents: &Contents) -> (Contents, Vec<ChildResult>) {
+        let family = order.progress.resume.as_ref().and_then(|resume| resume.family);
+        if family.is_none() && contents.unread(&order.progress.apart) == 0 {
+            return (contents.clone(), Vec::new());
+        }
         loop {
+            let (history_id, mut contents) = (order.history_id, contents.clone());
+            let is_whole = contents.unread(&order.progress.apart) == 0;
             let read = self.read(move |tx| {
-                Ok(tx.family(family)?.map(|family| tx.child_results(&family)).transpose()?)
+                // An operator may have replaced the payload since the claim.
+                if let Some(order) = tx.order(history_id)?.filter(|_| !is_whole) {
+                    contents = tx.contents(&order)?;
+                }
+                let family = family.map(|id| tx.family(id)).transpose()?.flatten();
+                Ok((
+                    contents,
+                    family.map(|family| tx.child_results(&family)).transpose()?.unwrap_or_default(),
+                ))
             });
             match read.await {
-                Ok(results) => return results.unwrap_or_default(),
+                Ok(input) => return input,
                 Err(_unavailable) => tokio::time::sleep(PAUSE).await,
             }
         }
@@ -150,11 +162,17 @@ impl Engine {
         definitions: Arc<Definitions>,
     ) {
         loop {
-            let (ended, definitions, log) = (ended.clone(), definitions.clone(), log.clone());
-            let written = self.write(move |turn| match ended {
-                Some(ended) => Ok(turn.end_step(task, &ended, &definitions)?),
-                None => Ok(turn.interrupt(task, Some(&log.text()))?),
-            });
+            let written = async {
+                let stash =
+                    self.stash(ended.as_ref().map_or([None; 3], |ended| ended.outcome.bodies())).await?;
+                let (bodies, ended, definitions, log) =
+                    (stash.offer(), ended.clone(), definitions.clone(), log.clone());
+                self.write(move |turn| match ended {
+                    Some(ended) => Ok(turn.offer(bodies).end_step(task, &ended, &definitions)?),
+                    None => Ok(turn.interrupt(task, Some(&log.text()))?),
+                })
+                .await
+            };
             if written.await.is_ok() || self.0.closing.is_cancelled() {
                 return;
             }
@@ -206,6 +224,7 @@ impl Engine {
         if let Some(failure) = outcome.failure() {
             step.log.write(LogLevel::Error, failure);
         }
-        Ended { outcome, log: step.log.text(), pid: step.log.pid(), took: began.elapsed() }
+        let took = Duration::from_micros(began.elapsed().as_micros().try_into().unwrap_or(u64::MAX));
+        Ended { outcome, log: step.log.text(), pid: step.log.pid(), took }
     }
 }

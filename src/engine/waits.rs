@@ -42,8 +42,12 @@ impl Engine {
         // The caller of an order with a key may come back for it.
         let wait = Wait { cancel_unbegun: wait.cancel_unbegun && order.key.is_none(), ..wait };
         let ahead = self.run_ahead(&order).await;
-        self.wait_for(wait, move |turn, waiter| Ok(turn.add(order, ahead, Some(waiter))?.order.history_id))
-            .await
+        let stash = self.stash(order.contents.bodies()).await?;
+        let bodies = stash.offer();
+        self.wait_for(wait, move |turn, waiter| {
+            Ok(turn.offer(bodies).add(order, ahead, Some(waiter))?.order.history_id)
+        })
+        .await
     }
 
     /// Waits for an order that exists.
@@ -77,7 +81,12 @@ impl Engine {
             };
             if let Ok(detail) = answered {
                 abandon.is_armed = false;
-                return Ok(detail.masked());
+                let is_whole = detail.contents.unread(&detail.order.progress.apart) == 0;
+                return if is_whole {
+                    Ok(detail.masked())
+                } else {
+                    self.order(OrderRef::History(history_id)).await
+                };
             }
             // The commit that would have answered has failed.
             tokio::time::sleep(std::time::Duration::from_millis(100)).await;

@@ -7,6 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::secrets::Secrets;
 
+/// A larger body is stored apart from its order, in pieces of this size.
+pub const PIECE_BYTES: usize = 256 << 10;
+
+/// Where a large body is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Apart {
+    pub key: i64,
+    pub size: usize,
+}
+
 /// Bytes with a media type. An XML or JSON payload is always UTF-8, and XML has no declaration.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Payload {
@@ -93,6 +103,21 @@ impl Contents {
             self.request.as_ref().map(|request| &request.body),
             self.response.as_ref().map(|response| &response.body),
         ]
+    }
+
+    pub fn bodies_mut(&mut self) -> [Option<&mut Bytes>; 3] {
+        [
+            self.payload.as_mut().map(|payload| &mut payload.bytes),
+            self.request.as_mut().map(|request| &mut Arc::make_mut(request).body),
+            self.response.as_mut().map(|response| &mut response.body),
+        ]
+    }
+
+    /// The bytes that lie `apart` and have not been read.
+    pub fn unread(&self, apart: &[Option<Apart>; 3]) -> usize {
+        let unread =
+            |(body, apart): (Option<&Bytes>, &Option<Apart>)| body.filter(|body| body.is_empty()).and(*apart);
+        self.bodies().into_iter().zip(apart).filter_map(unread).map(|apart| apart.size).sum()
     }
 
     pub fn size(&self) -> usize {

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
+use super::contents::Apart;
 use super::is_default;
 use super::params::{MASK, Params};
 use super::path::ObjectPath;
@@ -265,6 +266,9 @@ pub struct Progress {
     /// The size of its contents, 0 only if it has none, so that the engine can bound the bytes that it loads.
     #[serde(skip_serializing_if = "is_default")]
     pub content_bytes: usize,
+    /// Those of its payload, request and response that are too large for its row.
+    #[serde(skip_serializing_if = "is_default")]
+    pub apart: [Option<Apart>; 3],
 }
 
 /// Its serialised form is the stored one: a new field needs a default, and a changed one a migration.

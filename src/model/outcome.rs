@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Refusal, Start};
@@ -103,6 +104,12 @@ pub struct Outcome {
 impl Outcome {
     pub fn failed(failure: Failure) -> Self {
         Self { verdict: Verdict::Failed(failure), ..Self::default() }
+    }
+
+    /// The bodies that it gives the order, as in [`super::contents::Contents::bodies`].
+    pub fn bodies(&self) -> [Option<&Bytes>; 3] {
+        let payload = self.payload.as_ref().and_then(Option::as_ref);
+        [payload.map(|payload| &payload.bytes), None, self.response.as_ref().map(|response| &response.body)]
     }
 
     /// Why the order takes the error path.

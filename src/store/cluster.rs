@@ -30,9 +30,10 @@ impl Tx<'_> {
         Ok(nodes.collect())
     }
 
-    /// Frees its duties too.
+    /// Frees its duties too, and gives up the bodies that it was writing.
     pub fn delete_node(&mut self, id: i64) -> Result<()> {
         self.connection.execute("UPDATE duties SET node = NULL WHERE node = ?1", values![id])?;
+        self.connection.execute("UPDATE loose_bodies SET node = NULL WHERE node = ?1", values![id])?;
         self.connection.execute("DELETE FROM nodes WHERE id = ?1", values![id])
     }
 

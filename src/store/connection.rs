@@ -24,7 +24,8 @@ pub trait Connection: Send {
 
     /// Begins a transaction that excludes other changes of the schema, and returns the format version.
     fn begin_migration(&mut self) -> Result<i64>;
-    /// Runs statements with the column types `BIGINT`, `TEXT` and `BYTEA`.
+    /// Runs statements with the column types `BIGINT`, `TEXT` and `BYTEA`. A line that starts with
+    /// `-- postgres: ` is for that database alone.
     fn define(&mut self, script: &str) -> Result<()>;
     /// Tells the other nodes, at the commit, that this one has changed something.
     fn announce(&mut self, node: i64) -> Result<()>;

@@ -120,10 +120,12 @@ impl Tx<'_> {
                 let child: Order = row.decode(0)?;
                 after = child.history_id;
                 if family.has_child(&child) {
-                    let contents = if row.text(1).is_empty() { Contents::default() } else { row.decode(1)? };
-                    let mut payload = contents.payload;
-                    payload.iter_mut().for_each(|payload| payload.bytes = row.blob(2));
-                    results.push(family.result_of(child, payload));
+                    let mut contents =
+                        if row.text(1).is_empty() { Contents::default() } else { row.decode(1)? };
+                    contents = Contents::with_payload(contents.payload);
+                    contents.payload.iter_mut().for_each(|payload| payload.bytes = row.blob(2));
+                    self.complete(&mut contents, &child)?;
+                    results.push(family.result_of(child, contents.payload));
                 }
             }
         }

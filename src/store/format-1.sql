@@ -37,6 +37,15 @@ CREATE INDEX orders_by_subject ON orders (subject) WHERE subject IS NOT NULL;
 
 CREATE TABLE contents (history_id BIGINT PRIMARY KEY, body TEXT NOT NULL, payload BYTEA, request BYTEA, response BYTEA);
 
+-- A body over 256 KiB, to which its order's row points. One that no order has is loose: a node is writing it,
+-- or with no node it is being deleted.
+CREATE TABLE pieces (body BIGINT NOT NULL, number BIGINT NOT NULL, bytes BYTEA NOT NULL, PRIMARY KEY (body, number));
+CREATE TABLE loose_bodies (body BIGINT PRIMARY KEY, node BIGINT);
+
+-- Compressing would take most of a commit's time.
+-- postgres: ALTER TABLE pieces ALTER bytes SET STORAGE EXTERNAL;
+-- postgres: ALTER TABLE contents ALTER payload SET STORAGE EXTERNAL, ALTER request SET STORAGE EXTERNAL;
+
 -- How many live orders are in each group, so that no limit or overview has to count the backlog.
 CREATE TABLE tallies (name TEXT PRIMARY KEY, orders BIGINT NOT NULL, body TEXT NOT NULL);
 

@@ -18,6 +18,12 @@ pub struct Head {
     pub now: Timestamp,
 }
 
+/// This machine's time, as exactly as it is stored, so that an order is the same when it is read back.
+pub fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_microsecond(now.as_microsecond()).unwrap_or(now)
+}
+
 impl Tx<'_> {
     pub fn set_head(&mut self, revision: i64, last_id: i64) -> Result<()> {
         self.connection.execute("UPDATE head SET revision = ?1, last_id = ?2", values![revision, last_id])

@@ -12,6 +12,7 @@ mod head;
 mod journal;
 mod keys;
 mod orders;
+mod pieces;
 mod postgres;
 mod schema;
 mod search;
@@ -24,7 +25,7 @@ use std::time::Duration;
 
 use self::connection::Connection;
 pub use self::connection::Tx;
-pub use self::head::Head;
+pub use self::head::{Head, now};
 pub use self::keys::KnownKey;
 pub use self::orders::Aged;
 pub use self::schema::FORMAT_VERSION;

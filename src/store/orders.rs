@@ -1,7 +1,6 @@
 //! Orders and their contents.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -111,6 +110,7 @@ impl Tx<'_> {
     /// With all that belongs to it.
     pub fn delete_order(&mut self, order: &Order) -> Result<()> {
         self.delete_steps(order)?;
+        order.progress.apart.iter().flatten().try_for_each(|apart| self.release_body(apart.key))?;
         for sql in [
             "DELETE FROM orders WHERE history_id = ?1",
             "DELETE FROM contents WHERE history_id = ?1",
@@ -220,22 +220,42 @@ impl Tx<'_> {
     }
 
     pub fn contents(&mut self, order: &Order) -> Result<Contents> {
+        let mut contents = self.small_contents(order)?;
+        self.complete(&mut contents, order).map(|()| contents)
+    }
+
+    /// Bodies that lie apart are left empty.
+    pub fn small_contents(&mut self, order: &Order) -> Result<Contents> {
         if order.progress.content_bytes == 0 {
             return Ok(Contents::default());
         }
         let sql = "SELECT body, payload, request, response FROM contents WHERE history_id = ?1";
         let Some(row) = self.first(sql, values![order.history_id])? else { return Ok(Contents::default()) };
         let mut contents: Contents = row.decode(0)?;
-        contents.payload.iter_mut().for_each(|payload| payload.bytes = row.blob(1));
-        contents.request.iter_mut().for_each(|request| Arc::make_mut(request).body = row.blob(2));
-        contents.response.iter_mut().for_each(|response| response.body = row.blob(3));
+        for (column, body) in (1..).zip(contents.bodies_mut()) {
+            body.into_iter().for_each(|body| *body = row.blob(column));
+        }
         Ok(contents)
     }
 
-    /// `is_new` if the order has not been stored before.
-    pub fn put_contents(&mut self, history_id: i64, contents: &Contents, is_new: bool) -> Result<()> {
-        let (body, [payload, request, response]) = (encode(contents)?, contents.bodies());
-        let row = values![history_id, &body, payload, request, response];
+    /// Reads the bodies that lie apart, where they have not been read.
+    pub fn complete(&mut self, contents: &mut Contents, order: &Order) -> Result<()> {
+        if contents.unread(&order.progress.apart) == 0 {
+            return Ok(());
+        }
+        for (body, apart) in contents.bodies_mut().into_iter().zip(order.progress.apart) {
+            if let (Some(body), Some(apart)) = (body.filter(|body| body.is_empty()), apart) {
+                *body = self.body(apart)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out the bodies that lie apart. `is_new` if the order has not been stored before.
+    pub fn put_contents(&mut self, order: &Order, contents: &Contents, is_new: bool) -> Result<()> {
+        let (body, bodies) = (encode(contents)?, contents.bodies());
+        let small = |index: usize| bodies[index].filter(|_| order.progress.apart[index].is_none());
+        let row = values![order.history_id, &body, small(0), small(1), small(2)];
         if is_new {
             return self.connection.insert("contents", row);
         }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use jiff::Timestamp;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
@@ -74,7 +73,7 @@ impl Connection for Sqlite {
         self.execute("BEGIN IMMEDIATE", &[])?;
         let rows = self.query("SELECT revision, last_id FROM head", &[])?;
         let row = rows.first().ok_or_else(|| Error::Other("the table `head` is empty".to_owned()))?;
-        Ok(Head { revision: row.int(0), last_id: row.int(1), now: Timestamp::now() })
+        Ok(Head { revision: row.int(0), last_id: row.int(1), now: super::now() })
     }
 
     fn begin_read(&mut self) -> Result<()> {

@@ -9,9 +9,11 @@ use super::connection::{Cell, Connection, Value, values};
 use super::{Error, Location, Result, Role, schema, sqlite};
 
 /// All that outlasts a node. `head` and `switches` have their one row already.
-const TABLES: [&str; 11] = [
+const TABLES: [&str; 13] = [
     "orders",
     "contents",
+    "pieces",
+    "loose_bodies",
     "tallies",
     "tasks",
     "reports",
@@ -63,6 +65,7 @@ pub fn move_to_postgres(data_folder: &Path, database_url: &str) -> Result<usize>
     to.set_switches(&from.switches()?)?;
     to.set_head(head.revision, head.last_id)?;
     to.connection.execute("UPDATE duties SET node = NULL", &[])?;
+    to.connection.execute("UPDATE loose_bodies SET node = NULL", &[])?;
     let orders = to.first("SELECT count(*) FROM orders", &[])?.map_or(0, |row| row.count(0));
     target.commit()?;
     Ok(orders)

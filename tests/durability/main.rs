@@ -6,6 +6,7 @@ pub mod postgres;
 pub mod support;
 
 mod crashes;
+mod large;
 mod stores;
 
 /// The chain `held` has the steps `first` and `second`. Each notes its start in `starts`, and `second` then

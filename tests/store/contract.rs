@@ -24,10 +24,10 @@ pub fn an_order_comes_back_whole(mut store: Fixture) {
         })),
         response: None,
     };
-    store.write(|tx| tx.insert_order(&stored).and_then(|()| tx.put_contents(1, &contents, true)));
+    store.write(|tx| tx.insert_order(&stored).and_then(|()| tx.put_contents(&stored, &contents, true)));
     contents.response =
         Some(Response { status: 201, headers: vec![("a".into(), "b".into())], body: "".into() });
-    store.write(|tx| tx.put_contents(1, &contents, false));
+    store.write(|tx| tx.put_contents(&stored, &contents, false));
 
     assert_eq!(store.read(|tx| tx.order(1)).as_ref(), Some(&stored));
     assert_eq!(store.read(|tx| tx.contents(&stored)), contents);

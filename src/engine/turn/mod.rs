@@ -1,6 +1,7 @@
 //! One transaction of the writer. The files beside this one give it its operations.
 
 mod adding;
+mod bodies;
 mod capacity;
 mod claims;
 mod commands;
@@ -15,6 +16,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use bytes::Bytes;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -92,6 +94,8 @@ pub struct Turn<'a, 'tx> {
     caused: VecDeque<Command>,
     /// Those that it has changed and not yet written.
     families: HashMap<i64, Family>,
+    /// Large bodies that are in the store already, by key.
+    stashed: Vec<(i64, Bytes)>,
     counts: Counts,
     after_commit: Vec<Box<dyn FnOnce()>>,
 }
@@ -132,6 +136,7 @@ impl<'a, 'tx> Turn<'a, 'tx> {
             budget: BUDGET,
             caused: VecDeque::new(),
             families: HashMap::default(),
+            stashed: Vec::new(),
             counts: engine.counts(),
             after_commit: Vec::new(),
         };

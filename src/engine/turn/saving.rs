@@ -6,7 +6,7 @@ use super::{Halt, Turn};
 use crate::engine::waiters::Waiter;
 use crate::model::advance::{Effect, Event, advance};
 use crate::model::command::Command;
-use crate::model::contents::{Contents, Payload};
+use crate::model::contents::Contents;
 use crate::model::definitions::Definitions;
 use crate::model::history::{Group, OrderDetail};
 use crate::model::order::{Ending, Order, Phase, Status};
@@ -16,9 +16,9 @@ use crate::store;
 /// An order that the writer has in hand.
 pub struct Live {
     pub order: Order,
-    contents: Option<Contents>,
-    has_new_contents: bool,
-    is_stored: bool,
+    pub(super) contents: Option<Contents>,
+    pub(super) has_new_contents: bool,
+    pub(super) is_stored: bool,
     /// As the board counts it.
     group: Option<Group>,
 }
@@ -35,7 +35,8 @@ impl Live {
 
     pub fn content_bytes(&self) -> usize {
         match &self.contents {
-            Some(contents) => contents.size().max(usize::from(!contents.is_empty())),
+            Some(contents) if contents.is_empty() => 0,
+            Some(contents) => (contents.size() + contents.unread(&self.order.progress.apart)).max(1),
             None => self.order.progress.content_bytes,
         }
     }
@@ -44,26 +45,6 @@ impl Live {
 impl Turn<'_, '_> {
     pub(super) fn load(&mut self, history_id: i64) -> store::Result<Option<Live>> {
         Ok(self.tx.order(history_id)?.map(Live::stored))
-    }
-
-    pub(super) fn contents<'l>(&mut self, live: &'l mut Live) -> store::Result<&'l Contents> {
-        let contents = live.contents.take().map_or_else(|| self.tx.contents(&live.order), Ok)?;
-        Ok(live.contents.insert(contents))
-    }
-
-    pub(super) fn change_contents(
-        &mut self,
-        live: &mut Live,
-        change: impl FnOnce(&mut Contents),
-    ) -> store::Result<()> {
-        self.contents(live)?;
-        live.contents.iter_mut().next().map(change);
-        live.has_new_contents = true;
-        Ok(())
-    }
-
-    pub(super) fn set_payload(&mut self, live: &mut Live, payload: Option<Payload>) -> store::Result<()> {
-        self.change_contents(live, |contents| contents.payload = payload)
     }
 
     /// For an event that can be refused.
@@ -78,7 +59,7 @@ impl Turn<'_, '_> {
                 Effect::Run(command) => self.caused.push_back(command),
                 Effect::SetJob(job, switch) => self.switches_mut().set_job(&job, switch),
                 Effect::AddWithPayload(mut new) => {
-                    new.contents.payload.clone_from(&self.contents(live)?.payload);
+                    new.contents.payload.clone_from(&self.whole_contents(live)?.payload);
                     self.caused.push_back(Command::AddOrder(new));
                 }
             }
@@ -118,12 +99,9 @@ impl Turn<'_, '_> {
         if live.order.has_ended() {
             self.erase_secrets(&mut live)?;
         }
-        live.order.progress.content_bytes = live.content_bytes();
-        if let Some(contents) = live.contents.as_ref().filter(|_| live.has_new_contents) {
-            self.tx.put_contents(live.order.history_id, contents, !live.is_stored)?;
-        }
+        self.save_contents(&mut live)?;
         if live.is_stored { self.tx.update_order(&live.order) } else { self.tx.insert_order(&live.order) }?;
-        (live.is_stored, live.has_new_contents) = (true, false);
+        live.is_stored = true;
 
         let board = &mut self.memory.board;
         match live.order.phase {
@@ -156,7 +134,7 @@ impl Turn<'_, '_> {
         if secrets.is_empty() {
             return Ok(());
         }
-        let contents = self.contents(live)?;
+        let contents = self.whole_contents(live)?;
         let in_payload = contents.payload.as_ref().is_some_and(|payload| secrets.occur_in(&payload.bytes));
         if !contents.is_empty() {
             self.change_contents(live, |contents| contents.mask(&secrets))?;
@@ -195,7 +173,7 @@ impl Turn<'_, '_> {
         steps: Option<Vec<Task>>,
     ) -> store::Result<()> {
         let steps = steps.map_or_else(|| self.tx.steps(&live.order), Ok)?;
-        let contents = live.contents.map_or_else(|| self.tx.contents(&live.order), Ok)?;
+        let contents = live.contents.map_or_else(|| self.tx.small_contents(&live.order), Ok)?;
         let detail = OrderDetail { order: live.order, contents, steps };
         self.after_commit(move || {
             let last = waiters.pop();

@@ -232,7 +232,7 @@ impl Connection for Postgres {
 
     fn define(&mut self, script: &str) -> Result<()> {
         // Text is compared by its bytes, as in SQLite.
-        self.script(&script.replace(" TEXT", " TEXT COLLATE \"C\""))
+        self.script(&script.replace("-- postgres: ", "").replace(" TEXT", " TEXT COLLATE \"C\""))
     }
 
     fn announce(&mut self, node: i64) -> Result<()> {

@@ -1,0 +1,85 @@
+//! An order's contents within a turn. Large bodies lie apart, and the writer reads them only if it must.
+
+use bytes::Bytes;
+
+use super::{Live, Turn};
+use crate::model::contents::{Apart, Contents, PIECE_BYTES, Payload};
+use crate::store;
+
+fn identity(body: Option<&Bytes>) -> Option<(*const u8, usize)> {
+    body.map(|body| (body.as_ptr(), body.len()))
+}
+
+impl Turn<'_, '_> {
+    /// Bodies that are stored already, in case this turn gives them to an order.
+    pub(in crate::engine) fn offer(&mut self, bodies: Vec<(i64, Bytes)>) -> &mut Self {
+        self.stashed.extend(bodies);
+        self
+    }
+
+    /// A body that lies apart may be empty here.
+    pub(super) fn contents<'l>(&mut self, live: &'l mut Live) -> store::Result<&'l Contents> {
+        let contents = live.contents.take().map_or_else(|| self.tx.small_contents(&live.order), Ok)?;
+        Ok(live.contents.insert(contents))
+    }
+
+    pub(super) fn whole_contents<'l>(&mut self, live: &'l mut Live) -> store::Result<&'l Contents> {
+        self.contents(live)?;
+        let contents = live.contents.get_or_insert_default();
+        self.tx.complete(contents, &live.order)?;
+        Ok(contents)
+    }
+
+    pub(super) fn change_contents(
+        &mut self,
+        live: &mut Live,
+        change: impl FnOnce(&mut Contents),
+    ) -> store::Result<()> {
+        // The copy keeps the old bodies alive, so that no new one can have the same address.
+        let before = self.contents(live)?.clone();
+        let contents = live.contents.get_or_insert_default();
+        change(contents);
+        live.has_new_contents = true;
+        for ((old, new), apart) in
+            before.bodies().into_iter().zip(contents.bodies()).zip(&mut live.order.progress.apart)
+        {
+            if let Some(apart) = apart.take_if(|_| identity(old) != identity(new)) {
+                self.tx.release_body(apart.key)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_payload(&mut self, live: &mut Live, payload: Option<Payload>) -> store::Result<()> {
+        // By way of none, since an empty payload looks just like one that has not been read.
+        self.change_contents(live, |contents| contents.payload = None)?;
+        self.change_contents(live, |contents| contents.payload = payload)
+    }
+
+    pub(super) fn save_contents(&mut self, live: &mut Live) -> store::Result<()> {
+        live.order.progress.content_bytes = live.content_bytes();
+        let Some(contents) = live.contents.as_ref().filter(|_| live.has_new_contents) else { return Ok(()) };
+        for (body, apart) in contents.bodies().into_iter().zip(&mut live.order.progress.apart) {
+            if let Some(body) = body.filter(|body| body.len() > PIECE_BYTES && apart.is_none()) {
+                *apart = Some(Apart { key: self.store_apart(body)?, size: body.len() });
+            }
+        }
+        live.has_new_contents = false;
+        self.tx.put_contents(&live.order, contents, !live.is_stored)
+    }
+
+    fn store_apart(&mut self, body: &Bytes) -> store::Result<i64> {
+        let stashed =
+            self.stashed.iter().position(|(_, stashed)| identity(Some(stashed)) == identity(Some(body)));
+        if let Some((key, _)) = stashed.map(|index| self.stashed.swap_remove(index))
+            && self.tx.is_writing_body(key, self.memory.board.node)?
+        {
+            return self.tx.keep_body(key).map(|()| key);
+        }
+        let key = self.next_id();
+        body.chunks(PIECE_BYTES)
+            .enumerate()
+            .try_for_each(|(number, piece)| self.tx.insert_piece(key, number, piece))?;
+        Ok(key)
+    }
+}
