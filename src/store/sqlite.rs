@@ -30,6 +30,7 @@ pub fn must_exist(file: &Path) -> Result<()> {
 
 pub struct Sqlite {
     connection: rusqlite::Connection,
+    role: Role,
     inserts: HashMap<&'static str, String>,
 }
 
@@ -44,7 +45,16 @@ impl Sqlite {
         if role == Role::Writer {
             checkpoints::take_over(&mut connection, file)?;
         }
-        Ok(Self { connection, inserts: HashMap::default() })
+        Ok(Self { connection, role, inserts: HashMap::default() })
+    }
+}
+
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        // The log still holds rows as they were before their secrets were erased. If this fails, it stays valid.
+        if self.role == Role::Writer {
+            self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").ok();
+        }
     }
 }
 

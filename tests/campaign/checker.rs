@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use jobgate::document::xml::{Document, Limits, Node};
+
 use crate::clients::Told;
 use crate::site::Site;
-use crate::support::{Answer, Server, eventually};
+use crate::support::{Server, eventually};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Violation {
@@ -59,20 +61,38 @@ fn notes_by_order(record: &str) -> BTreeMap<&str, Vec<Note<'_>>> {
     orders
 }
 
+/// Read in this process, since a long run has tens of thousands.
+struct History {
+    status: String,
+    /// The job, the task id, and whether it finished.
+    steps: Vec<(String, i64, bool)>,
+}
+
 /// `None` if there is no such order. One that three crashes have suspended is resumed, as an operator would.
-async fn ended_history(node: &Server, order: &str) -> Option<Answer> {
+async fn ended_history(node: &Server, order: &str) -> Option<History> {
+    let value = |element: Node, name| element.attribute(name).unwrap_or_default().into_owned();
     eventually(&format!("order {order} to end"), async || {
-        let history = node.history(order).await;
-        match history.xpath("/spooler/answer/history/order/@status").as_str() {
-            "succeeded" | "failed" | "cancelled" => return Some(Some(history)),
-            "suspended" => {
-                _ = node
-                    .try_command(&format!(
-                        r#"<modify_order job_chain="work" order="{order}" suspended="no"/>"#
-                    ))
-                    .await
+        let answer = Document::parse(&node.history(order).await.body, None, &Limits::default()).unwrap();
+        let named = |name| answer.root().descendants().filter(move |element| element.name() == name);
+        let status = named("order").next().map(|order| value(order, "status")).unwrap_or_default();
+        match status.as_str() {
+            "succeeded" | "failed" | "cancelled" => {
+                let step = |entry| {
+                    (
+                        value(entry, "job_name"),
+                        value(entry, "id").parse().unwrap(),
+                        value(entry, "error") == "0",
+                    )
+                };
+                return Some(Some(History { status, steps: named("history.entry").map(step).collect() }));
             }
-            _ if history.xpath("/spooler/answer/ERROR/@code") == "SCHEDULER-162" => return Some(None),
+            "suspended" => {
+                node.try_command(&format!(
+                    r#"<modify_order job_chain="work" order="{order}" suspended="no"/>"#
+                ))
+                .await;
+            }
+            _ if named("ERROR").any(|error| value(error, "code") == "SCHEDULER-162") => return Some(None),
             _ => {}
         }
         None
@@ -117,18 +137,17 @@ pub async fn check(site: &Site, told: &[Told]) -> Report {
 }
 
 impl Report {
-    fn compare(&mut self, order: &str, history: &Answer, notes: &[Note<'_>]) {
-        if history.xpath("/spooler/answer/history/order/@status") != "succeeded" {
-            self.violations.push(Violation::NotSucceeded(history.text()));
+    fn compare(&mut self, order: &str, history: &History, notes: &[Note<'_>]) {
+        if history.status != "succeeded" {
+            self.violations.push(Violation::NotSucceeded(format!("{order}: {}", history.status)));
             return;
         }
         for state in ["prepare", "mark", "book"] {
-            let tasks = |condition: &str| -> Vec<i64> {
-                let ids =
-                    history.xpath_all(&format!("//history.entry[@job_name = '{state}']{condition}/@id"));
-                ids.iter().map(|id| id.parse().unwrap()).collect()
-            };
-            let (all, finished, place) = (tasks(""), tasks("[@error = '0']"), format!("{order} at {state}"));
+            let steps = history.steps.iter().filter(|(job, ..)| job == state);
+            let all: Vec<i64> = steps.clone().map(|(_, task, _)| *task).collect();
+            let finished: Vec<i64> =
+                steps.filter(|(.., has_finished)| *has_finished).map(|(_, task, _)| *task).collect();
+            let place = format!("{order} at {state}");
             self.steps += all.len();
             self.cut_off += all.len() - finished.len();
             let noted = |what| {
