@@ -30,7 +30,7 @@ impl Sandbox {
         let real = path.canonicalize();
         // A missing file is judged by its folder, so that the answer does not tell what exists outside.
         let place = path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
-        if !place.is_some_and(|place| innermost(&self.allowed, &place) > innermost(&self.denied, &place)) {
+        if place.is_none_or(|place| innermost(&self.allowed, &place) <= innermost(&self.denied, &place)) {
             let cause = format!(
                 "`{}` may not be read: it is outside the configuration folder, or in the data folder",
                 file_name(path)

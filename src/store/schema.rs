@@ -13,9 +13,9 @@ pub fn migrate(connection: &mut dyn Connection) -> Result<()> {
     if found > FORMAT_VERSION {
         return Err(Error::TooNew(found));
     }
-    for (version, script) in (1..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
+    for (version, script) in (1_i64..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
         connection.define(script)?;
-        connection.execute("UPDATE head SET format = ?1", values![version as i64])?;
+        connection.execute("UPDATE head SET format = ?1", values![version])?;
     }
     connection.commit()
 }

@@ -54,7 +54,8 @@ fn bad_input_is_refused_with_its_line_and_cause() {
 
 #[test]
 fn each_limit_allows_its_value_and_refuses_one_more() {
-    let shapes: [(usize, fn(usize) -> String); 3] = [
+    type Shape = fn(usize) -> String;
+    let shapes: [(usize, Shape); 3] = [
         (200, |count| "<a>".repeat(count) + &"</a>".repeat(count)),
         (256, |count| format!("<a{}/>", (0..count).map(|n| format!(" a{n}=''")).collect::<String>())),
         (256, |count| {

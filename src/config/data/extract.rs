@@ -6,15 +6,6 @@ use crate::document::query::Language;
 use crate::model::extract::{Destination, Extract, Origin, OutputFile};
 use crate::model::template::Template;
 
-const LANGUAGES: [Language; 6] = [
-    Language::Jq,
-    Language::JsonPath,
-    Language::XPath,
-    Language::XQuery,
-    Language::JavaScript,
-    Language::Groovy,
-];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum To {
     Param,
@@ -51,10 +42,10 @@ fn read(extract: &Element<'_>, has_response: bool) -> Option<Extract> {
 }
 
 fn origin(extract: &Element<'_>) -> Option<Origin> {
-    extract.ignore(&LANGUAGES.map(Language::name));
-    let has_expression = LANGUAGES.iter().any(|language| extract.has(language.name()));
+    extract.ignore(&Language::ALL.map(Language::name));
+    let has_expression = Language::ALL.iter().any(|language| extract.has(language.name()));
     match (has_expression, extract.has("header")) {
-        (true, false) => extract.query_among(&LANGUAGES).map(Origin::Body),
+        (true, false) => extract.query_among(&Language::ALL).map(Origin::Body),
         (false, true) => extract.template("header").map(Origin::Header),
         _ => {
             let names = "`jq`, `jsonpath`, `xpath`, `xquery`, `javascript`, `groovy` and `header`";

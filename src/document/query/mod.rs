@@ -42,6 +42,9 @@ pub enum Language {
 }
 
 impl Language {
+    pub const ALL: [Self; 6] =
+        [Self::Jq, Self::JsonPath, Self::XPath, Self::XQuery, Self::JavaScript, Self::Groovy];
+
     /// As an attribute or an option is called.
     pub fn name(self) -> &'static str {
         match self {

@@ -178,7 +178,9 @@ impl Turn<'_, '_> {
         self.after_commit(move || {
             let last = waiters.pop();
             waiters.into_iter().for_each(|waiter| drop(waiter.reply.send(detail.clone())));
-            last.map(|waiter| waiter.reply.send(detail));
+            if let Some(waiter) = last {
+                waiter.reply.send(detail).ok();
+            }
         });
         Ok(())
     }

@@ -14,14 +14,6 @@ use crate::model::access::Level;
 use crate::model::http::RESPONSE_REPORT;
 use crate::model::path::ObjectPath;
 
-const LANGUAGES: [Language; 6] = [
-    Language::Jq,
-    Language::JsonPath,
-    Language::XPath,
-    Language::XQuery,
-    Language::JavaScript,
-    Language::Groovy,
-];
 const SAMPLE: &str = r#"{"items": [{"sku": "A-1", "count": 2}, {"sku": "B-7", "count": 1}]}"#;
 
 #[derive(Default, Template)]
@@ -46,7 +38,7 @@ impl Form {
 
 fn allowed(view: &View<'_>) -> impl Iterator<Item = Language> {
     let allows_groovy = view.config.context.allow.groovy;
-    LANGUAGES.into_iter().filter(move |language| allows_groovy || *language != Language::Groovy)
+    Language::ALL.into_iter().filter(move |language| allows_groovy || *language != Language::Groovy)
 }
 
 pub fn show(view: &View<'_>) -> Result<Page, Rejection> {
