@@ -142,7 +142,9 @@ fn a_runaway_stylesheet_fails_its_own_call() {
     ];
     for (stylesheet, cause) in cases {
         let error = apply(&stylesheet, &format!("<a>{}</a>", "<i/>".repeat(500))).unwrap_err();
-        assert!(error.cause.contains(cause), "{cause}: {error:?}");
+        // Under valgrind, the time runs out before the steps do.
+        let is_late = cause == "work" && error.cause.contains("limit on time");
+        assert!(error.cause.contains(cause) || is_late, "{cause}: {error:?}");
         assert_eq!(apply(&embedded(&value_of("1 + 1")), "<a/>").unwrap(), "2");
     }
 }
