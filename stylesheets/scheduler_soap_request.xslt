@@ -4,7 +4,8 @@
 
   It runs on every call, so the way of addOrder is kept short: names are told apart by match patterns, which
   are looked up in a table, rather than by predicates. Toolkits send children with and without a namespace,
-  hence each name in both forms.
+  hence each name in both forms. libxml2 takes quadratic time to unite two long lists of nodes, and to sort
+  text and comments, so nothing here does either.
 -->
 <xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform"
                 xmlns:sos="http://www.sos-berlin.com/scheduler"
@@ -43,7 +44,7 @@
 
   <xsl:template match="sos:addOrder | addOrder">
     <add_order job_chain="{$jobchain}" web_service="{/service_request/web_service/@name}">
-      <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="attributes"/>
       <params><xsl:apply-templates select="*" mode="param"/></params>
       <xsl:apply-templates select="*" mode="payload"/>
     </add_order>
@@ -51,19 +52,19 @@
 
   <xsl:template match="sos:startJob | startJob">
     <start_job web_service="{/service_request/web_service/@name}">
-      <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="attributes"/>
       <params><xsl:apply-templates select="*" mode="param"/></params>
       <xsl:apply-templates select="*" mode="payload"/>
     </start_job>
   </xsl:template>
 
   <xsl:template match="sos:modifyJob | modifyJob">
-    <modify_job><xsl:apply-templates select="*" mode="attribute"/></modify_job>
+    <modify_job><xsl:call-template name="attributes"/></modify_job>
   </xsl:template>
 
   <xsl:template match="sos:showOrder | showOrder">
     <show_order job_chain="{$jobchain}" what="payload">
-      <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="attributes"/>
       <xsl:call-template name="hide-logs"><xsl:with-param name="what" select="'payload'"/></xsl:call-template>
     </show_order>
   </xsl:template>
@@ -71,7 +72,7 @@
   <xsl:template match="sos:showHistory | showHistory | sos:show_history | show_history">
     <show_history>
       <xsl:copy-of select="@*[not(namespace-uri())]"/>
-      <xsl:apply-templates select="*" mode="attribute"/>
+      <xsl:call-template name="attributes"/>
       <xsl:call-template name="hide-logs"><xsl:with-param name="what" select="''"/></xsl:call-template>
     </show_history>
   </xsl:template>
@@ -99,6 +100,18 @@
   </xsl:template>
 
   <!-- Children that become attributes. An empty one counts as absent; the command refuses one that it lacks. -->
+
+  <!-- Each is compared with all its siblings, so there must be few. -->
+  <xsl:template name="attributes">
+    <xsl:choose>
+      <xsl:when test="*[25] and *[not(self::sos:param or self::param)][25]">
+        <xsl:attribute name="fault">
+          <xsl:value-of select="concat('`', local-name(), '` takes at most 24 elements besides `param`')"/>
+        </xsl:attribute>
+      </xsl:when>
+      <xsl:otherwise><xsl:apply-templates select="*" mode="attribute"/></xsl:otherwise>
+    </xsl:choose>
+  </xsl:template>
 
   <xsl:template mode="attribute" match="sos:jobchain | jobchain | sos:jobChain | jobChain">
     <xsl:if test="../*[translate(local-name(), 'C', 'c') = 'jobchain'][normalize-space()][2]">
@@ -149,7 +162,8 @@
 
   <xsl:template mode="attribute" match="sos:param | param">
     <xsl:if test="count(* | @*) > 2">
-      <xsl:for-each select="(sos:name | name | @name)[2] | (sos:value | value | @value)[2]">
+      <xsl:for-each select="(*[self::sos:name or self::name] | @name)[2]
+                            | (*[self::sos:value or self::value] | @value)[2]">
         <xsl:call-template name="repeated"/>
       </xsl:for-each>
     </xsl:if>
@@ -158,7 +172,7 @@
 
   <xsl:template mode="attribute" match="sos:params | params">
     <xsl:for-each select="*[not(self::sos:param or self::param)]"><xsl:call-template name="stranger"/></xsl:for-each>
-    <xsl:apply-templates select="sos:param | param" mode="attribute"/>
+    <xsl:apply-templates select="*[self::sos:param or self::param]" mode="attribute"/>
   </xsl:template>
 
   <xsl:template mode="part" match="sos:name | name | sos:value | value"/>
@@ -174,7 +188,7 @@
   <!-- Parameters, with or without a wrapper, and with name and value as elements or attributes. -->
 
   <xsl:template mode="param" match="sos:param | param">
-    <param name="{normalize-space(sos:name | name | @name)}" value="{sos:value | value | @value}"/>
+    <param name="{normalize-space(sos:name[1] | name[1] | @name)}" value="{sos:value[1] | value[1] | @value}"/>
   </xsl:template>
 
   <xsl:template mode="param" match="sos:params | params">
@@ -184,8 +198,10 @@
   <xsl:template mode="param" match="*"/>
 
   <xsl:template mode="payload" match="sos:xml_payload | xml_payload">
-    <xml_payload><xsl:copy-of select="node()"/></xml_payload>
+    <xml_payload><xsl:apply-templates mode="copy"/></xml_payload>
   </xsl:template>
+
+  <xsl:template mode="copy" match="*"><xsl:copy-of select="."/></xsl:template>
 
   <xsl:template mode="payload" match="*"/>
 </xsl:stylesheet>

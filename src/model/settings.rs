@@ -52,7 +52,11 @@ pub struct Limits {
 impl Limits {
     /// For XML that a caller wrote.
     pub fn xml(&self) -> xml::Limits {
-        xml::Limits { depth: self.depth, ..xml::Limits::default() }
+        /// A `body` above the default makes room for one more node in this many bytes.
+        const NODE_BYTES: usize = 8;
+
+        let usual = xml::Limits::default();
+        xml::Limits { depth: self.depth, nodes: usual.nodes.max(self.body_bytes / NODE_BYTES), ..usual }
     }
 }
 

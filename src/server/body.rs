@@ -1,10 +1,11 @@
 //! Reads a request's body within the limits on size, memory and time, and undoes its content coding.
 
 use std::io::Read;
+use std::mem::take;
 use std::time::Duration;
 
 use bytes::Bytes;
-use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
+use flate2::bufread::{GzDecoder, ZlibDecoder};
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_LENGTH, EXPECT};
 use http::{HeaderMap, StatusCode};
 use http_body::Body;
@@ -18,6 +19,8 @@ use crate::model::settings::Limits;
 
 /// Each byte earns a client this much time, so it must send 500 a second on average.
 const TIME_PER_BYTE: Duration = Duration::from_millis(2);
+/// Each costs a fresh decoder, even if it is empty.
+const MOST_GZIP_MEMBERS: usize = 10_000;
 /// Enough of a refused body to tell its protocol.
 const START_BYTES: usize = 4096;
 const WAIT_FOR_START: Duration = Duration::from_millis(500);
@@ -51,14 +54,15 @@ impl Buffer {
     }
 
     pub fn take(&mut self) -> Bytes {
-        std::mem::take(&mut self.bytes).into()
+        take(&mut self.bytes).into()
     }
 
     fn check_size(&self, size: usize) -> Result<(), Rejection> {
         if size <= self.limit {
             return Ok(());
         }
-        let message = format!("the request is too large: the limit is {} bytes, after decompression", self.limit);
+        let message =
+            format!("the request is too large: the limit is {} bytes, after decompression", self.limit);
         Err(Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, message))
     }
 }
@@ -76,7 +80,8 @@ impl Pace {
 
     pub async fn wait<T>(&self, read: impl Future<Output = T>) -> Result<T, Rejection> {
         timeout_at(self.deadline, read).await.map_err(|_| {
-            let message = format!("the request timed out: it came too slowly, or paused for {:?}", self.silence);
+            let message =
+                format!("the request timed out: it came too slowly, or paused for {:?}", self.silence);
             Rejection::new(StatusCode::REQUEST_TIMEOUT, message)
         })
     }
@@ -122,7 +127,8 @@ impl Upload {
 
         let buffer = Buffer::new(limits);
         let inflating = tokio::task::spawn_blocking(move || inflate(coding, &received, buffer, share));
-        let (body, share) = inflating.await.map_err(|_| Rejection::unavailable("the gateway is stopping"))??;
+        let (body, share) =
+            inflating.await.map_err(|_| Rejection::unavailable("the gateway is stopping"))??;
         headers.remove(CONTENT_ENCODING);
         headers.insert(CONTENT_LENGTH, body.len().into());
         Ok((body, share))
@@ -138,7 +144,8 @@ impl Upload {
         while !self.incoming.is_end_stream()
             && let Some(frame) = pace.wait(self.incoming.frame()).await?
         {
-            let frame = frame.map_err(|_| Rejection::bad_request("the body is cut short, or badly chunked"))?;
+            let frame =
+                frame.map_err(|_| Rejection::bad_request("the body is cut short, or badly chunked"))?;
             if let Some(chunk) = frame.data_ref() {
                 self.buffer.push(chunk, share)?;
                 pace.credit(chunk.len());
@@ -176,23 +183,48 @@ fn coding_of(headers: &HeaderMap) -> Result<Option<Coding>, Rejection> {
         ("gzip" | "x-gzip", None) => Ok(Some(Coding::Gzip)),
         ("deflate", None) => Ok(Some(Coding::Deflate)),
         _ => {
-            let message = format!("the Content-Encoding `{name}` is not supported; use gzip or deflate, once");
-            Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message).with_header(ACCEPT_ENCODING, "gzip, deflate"))
+            let message =
+                format!("the Content-Encoding `{name}` is not supported; use gzip or deflate, once");
+            Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
+                .with_header(ACCEPT_ENCODING, "gzip, deflate"))
         }
     }
 }
 
-fn inflate(coding: Coding, packed: &[u8], mut buffer: Buffer, mut share: Share) -> Result<(Bytes, Share), Rejection> {
-    let (name, mut decoder): (_, Box<dyn Read>) = match coding {
-        Coding::Gzip => ("gzip", Box::new(MultiGzDecoder::new(packed))),
-        Coding::Deflate => ("deflate (zlib)", Box::new(ZlibDecoder::new(packed))),
-    };
+fn inflate(
+    coding: Coding,
+    mut packed: &[u8],
+    mut buffer: Buffer,
+    mut share: Share,
+) -> Result<(Bytes, Share), Rejection> {
+    for _ in 0..MOST_GZIP_MEMBERS {
+        match coding {
+            Coding::Gzip => drain("gzip", GzDecoder::new(&mut packed), &mut buffer, &mut share),
+            Coding::Deflate => {
+                drain("deflate (zlib)", ZlibDecoder::new(take(&mut packed)), &mut buffer, &mut share)
+            }
+        }?;
+        if packed.is_empty() {
+            return Ok((buffer.take(), share));
+        }
+    }
+    Err(Rejection::bad_request(format!("the body has more than {MOST_GZIP_MEMBERS} gzip members")))
+}
+
+fn drain(
+    name: &str,
+    mut decoder: impl Read,
+    buffer: &mut Buffer,
+    share: &mut Share,
+) -> Result<(), Rejection> {
     let mut chunk = [0; 32 << 10];
     loop {
         match decoder.read(&mut chunk) {
-            Ok(0) => return Ok((buffer.take(), share)),
-            Ok(length) => buffer.push(&chunk[..length], &mut share)?,
-            Err(error) => return Err(Rejection::bad_request(format!("the body is not valid {name}: {error}"))),
+            Ok(0) => return Ok(()),
+            Ok(length) => buffer.push(&chunk[..length], share)?,
+            Err(error) => {
+                return Err(Rejection::bad_request(format!("the body is not valid {name}: {error}")));
+            }
         }
     }
 }

@@ -102,13 +102,12 @@ pub(super) fn is_form(body: &[u8]) -> bool {
     })
 }
 
-/// A form that was saved as a file may have a byte-order mark and a final line end.
+/// A form that was saved as a file may have a byte-order mark and blank lines at its end.
 fn pairs(body: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
-    while let [rest @ .., b'\r' | b'\n'] = body {
-        body = rest;
-    }
-    body.split(|byte| *byte == b'&').filter(|pair| !pair.is_empty())
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
+    let blank = body.trim_ascii_end().len();
+    let end = memchr::memchr2(b'\r', b'\n', &body[blank..]).map_or(body.len(), |line_end| blank + line_end);
+    body[..end].split(|byte| *byte == b'&').filter(|pair| !pair.is_empty())
 }
 
 fn from_form(call: &Call, limits: &Limits) -> Result<Fields, Rejection> {

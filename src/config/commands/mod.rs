@@ -113,6 +113,16 @@ impl Invalid {
 }
 
 impl Instruction {
+    fn payload_bytes(&self) -> usize {
+        match self {
+            Self::Change(Command::AddOrder(order)) => order.contents.size(),
+            Self::Change(Command::ModifyOrder(_, change)) => {
+                change.payload.iter().flatten().map(|payload| payload.bytes.len()).sum()
+            }
+            _ => 0,
+        }
+    }
+
     /// The least that a caller needs for it.
     pub fn level(&self) -> Level {
         match self {
@@ -131,19 +141,29 @@ impl Instruction {
 pub fn read_document(root: Node<'_>, context: &Context) -> Result<Vec<Instruction>, Invalid> {
     let read = |root: &Element<'_>| {
         let mut instructions = Vec::new();
-        read_into(root, &mut instructions);
+        read_into(root, &mut instructions, &mut context.limits.body_bytes.saturating_mul(2));
         Some(instructions)
     };
     read_from_caller(root, context, read).map_err(|problems| Invalid::of(&problems))
 }
 
-fn read_into(element: &Element<'_>, instructions: &mut Vec<Instruction>) {
+/// `room` is what the payloads may still take. Each is cut out with all the namespaces in scope, so together
+/// they could be many times the document.
+fn read_into(element: &Element<'_>, instructions: &mut Vec<Instruction>, room: &mut usize) {
     if !matches!(element.name(), "spooler" | "commands" | "command") {
-        return instructions.extend(read_one(element));
+        let instruction = read_one(element);
+        match room.checked_sub(instruction.as_ref().map_or(0, Instruction::payload_bytes)) {
+            Some(left) => *room = left,
+            None => element.error(
+                Code::BadValue,
+                "the payloads take more than twice the limit on a body; send less at once",
+            ),
+        }
+        return instructions.extend(instruction);
     }
     for child in element.elements() {
         // One mistake refuses a caller's whole document, so the rest is not worth the work.
-        if element.checked(|| read_into(&child, instructions)).is_none() && element.from_caller() {
+        if element.checked(|| read_into(&child, instructions, room)).is_none() && element.from_caller() {
             break;
         }
     }

@@ -17,7 +17,7 @@ use super::ffi::{self, RawNamespace, RawNode, Text, borrow};
 use super::nodes::link;
 use super::{Document, is_name, session};
 use crate::document::xml::Limits;
-use crate::document::xml::guard::MAX_DEPTH;
+use crate::document::xml::guard::{MAX_DEPTH, MAX_NAMESPACE_BYTES};
 use crate::document::xml::writer::legal;
 
 /// About what a tree takes for each byte of its text.
@@ -224,6 +224,7 @@ impl<'a> Builder<'a> {
         let own = &self.namespaces[*self.open.last()?..];
         let is_unusual = matches!(prefix, "xml" | "xmlns")
             || RESERVED.contains(&uri)
+            || prefix.len() + uri.len() > MAX_NAMESPACE_BYTES
             || (!prefix.is_empty() && (uri.is_empty() || !is_plain_name(prefix)))
             || own.iter().any(|(declared, _)| *declared == prefix)
             || self.namespaces.len() >= self.limits.namespaces;

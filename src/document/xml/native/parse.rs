@@ -39,9 +39,14 @@ impl Document {
     pub fn parse_sealing(text: &str, limits: &Limits, sealed: Option<&str>) -> Result<Self, Error> {
         offload(text.len(), || {
             let text = without_declaration(text);
-            let document = match builder::build(&text, limits, sealed) {
+            let check = || guard::check(&text, limits);
+            // The builder counts neither nodes nor names.
+            let checked = limits.need_counting(text.len()).then(check).transpose()?;
+            let is_malformed = matches!(checked, Some(Checked::Malformed(..)));
+            let built = if is_malformed { None } else { builder::build(&text, limits, sealed) };
+            let document = match built {
                 Some(document) => document,
-                None => match guard::check(&text, limits)? {
+                None => match checked.map_or_else(check, Ok)? {
                     Checked::Sound => parse_checked(&text, ffi::shim_new_parser)?,
                     Checked::Malformed(start, error) => {
                         return Err(parse_checked(start, ffi::shim_new_parser).err().unwrap_or(error));
