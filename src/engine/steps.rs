@@ -67,7 +67,10 @@ fn new_log(order: &Order, job: &Job, definitions: &Definitions) -> StepLog {
     StepLog::new(
         job.log_level,
         definitions.settings.limits.log_bytes,
-        params.flat_map(|params| params.secrets()).collect(),
+        params
+            .flat_map(|params| params.secrets())
+            .chain(order.origin.loose_secrets.iter().map(String::as_str))
+            .collect(),
     )
 }
 
@@ -220,7 +223,9 @@ impl Engine {
             outcome = Outcome::failed(failure);
         }
         outcome.params.secrets().for_each(|secret| step.log.hide(secret));
-        outcome.mask(&step.log.secrets());
+        let secrets = step.log.secrets();
+        outcome.mask(&secrets);
+        outcome.note_loose_secrets(step.order, step.contents.payload.as_ref(), &secrets);
         if let Some(failure) = outcome.failure() {
             step.log.write(LogLevel::Error, failure);
         }

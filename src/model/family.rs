@@ -19,6 +19,9 @@ pub struct Family {
     pub state: Option<String>,
     pub end_state: Option<String>,
     pub params: Params,
+    /// The parent's, which its items may hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub loose_secrets: Vec<String>,
     pub priority: i32,
     pub from_service: bool,
     pub traceparent: Option<String>,
@@ -72,6 +75,7 @@ impl Family {
             state: split.state.clone(),
             end_state: split.end_state.clone(),
             params: split.params.clone(),
+            loose_secrets: parent.origin.loose_secrets.clone(),
             priority: parent.priority,
             from_service: parent.origin.from_service,
             traceparent: parent.origin.traceparent.clone(),
@@ -138,11 +142,17 @@ impl Family {
         child.params.merge(&item.params);
         child.contents = Contents::with_payload(item.payload);
         child.origin.parent = Some(self.parent.clone());
+        child.origin.loose_secrets.clone_from(&self.loose_secrets);
         child.origin.from_service = self.from_service;
         child.origin.traceparent.clone_from(&self.traceparent);
         self.made += 1;
         self.under_way += 1;
         child
+    }
+
+    pub fn erase_secrets(&mut self) {
+        self.params.retain(|param| !param.secret);
+        self.loose_secrets.clear();
     }
 
     pub fn child_refused(&mut self, refusal: &Refusal) {

@@ -206,6 +206,9 @@ pub struct Origin {
     /// Its content's digest, if it was taken again because it had changed under the order before.
     #[serde(skip_serializing_if = "is_default")]
     pub file_digest: Option<String>,
+    /// Secrets that its payload may hold, though no parameter does: one that was replaced, or a job's own.
+    #[serde(skip_serializing_if = "is_default")]
+    pub loose_secrets: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub environment: Vec<(String, String)>,
     #[serde(skip_serializing_if = "is_default")]
@@ -386,7 +389,7 @@ impl Order {
     }
 
     pub fn secrets(&self) -> Secrets {
-        self.params.secrets().collect()
+        self.params.secrets().chain(self.origin.loose_secrets.iter().map(String::as_str)).collect()
     }
 
     /// As it may be shown.
@@ -405,6 +408,7 @@ impl Order {
             if param.secret { MASK.clone_into(&mut param.value) } else { secrets.mask(&mut param.value) }
         }
         self.params = params.into_iter().collect();
+        self.origin.loose_secrets.clear();
         secrets.mask(&mut self.title);
         secrets.mask(&mut self.state_text);
         if let Some(error) = &mut self.progress.error {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Refusal, Start};
@@ -99,6 +100,8 @@ pub struct Outcome {
     pub start: Start,
     pub suspend: bool,
     pub commands: Vec<Command>,
+    /// Replaces the order's; see [`Self::note_loose_secrets`].
+    pub loose_secrets: Option<Vec<String>>,
 }
 
 impl Outcome {
@@ -181,6 +184,29 @@ impl Outcome {
             ..param.clone()
         };
         self.params = self.params.iter().map(tainted).collect();
+    }
+
+    /// Finds the step's `known` secrets that will stand in the payload, with no parameter to say so.
+    pub fn note_loose_secrets(&mut self, order: &Order, before: Option<&Payload>, known: &Secrets) {
+        if known.is_empty() {
+            return;
+        }
+        let stays = |param: &&Param| !self.clear_params && self.params.find(&param.name).is_none();
+        let params = order.params.iter().filter(stays).chain(self.params.iter());
+        let held: HashSet<_> =
+            params.filter(|param| param.secret).map(|param| param.value.as_str()).collect();
+        let own = order.secrets();
+        let own: HashSet<_> = own.values().collect();
+        let holds = |payload: Option<&Payload>, secret: &str| {
+            payload.is_some_and(|payload| Secrets::from_iter([secret]).occur_in(&payload.bytes))
+        };
+        let is_loose = |secret: &str| match &self.payload {
+            None => own.contains(secret) && holds(before, secret),
+            // To mask what a caller sent would tell it that it had guessed a job's secret.
+            Some(after) => holds(after.as_ref(), secret) && (own.contains(secret) || !holds(before, secret)),
+        };
+        let loose = known.values().filter(|secret| !held.contains(secret) && is_loose(secret));
+        self.loose_secrets = Some(loose.map(str::to_owned).collect());
     }
 
     pub fn exit_code(&self) -> i32 {

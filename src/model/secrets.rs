@@ -57,16 +57,37 @@ impl Finder {
     }
 }
 
-fn spellings(secret: &str) -> [String; 6] {
-    let json = serde_json::Value::from(secret).to_string();
-    [
-        secret.to_owned(),
-        json[1..json.len() - 1].to_owned(),
+/// JSON comes twice, for a document that is quoted in another: an echoed request, or an extracted value.
+fn spellings(secret: &str) -> Vec<String> {
+    let mut spellings = vec![secret.to_owned()];
+    if secret.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return spellings;
+    }
+    for json in json_spellings(secret) {
+        spellings.extend(json_spellings(&json));
+        spellings.push(json);
+    }
+    spellings.extend([
         quick_xml::escape::escape(secret).into_owned(),
         quick_xml::escape::partial_escape(secret).into_owned(),
         utf8_percent_encode(secret, NON_ALPHANUMERIC).to_string(),
         form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
-    ]
+    ]);
+    spellings
+}
+
+/// With the fewest escapes; in ASCII, as Python writes it; and with `\/` too, as PHP does.
+fn json_spellings(text: &str) -> [String; 3] {
+    let quoted = serde_json::Value::from(text).to_string();
+    let plain = quoted[1..quoted.len() - 1].to_owned();
+    let mut ascii = String::new();
+    for unit in plain.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => ascii.push(byte.into()),
+            _ => ascii += &format!("\\u{unit:04x}"),
+        }
+    }
+    [plain, ascii.replace('/', "\\/"), ascii]
 }
 
 /// Makes one of neighbours that overlap, so that no secret leaves a part of another readable.
@@ -95,6 +116,10 @@ impl Secrets {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().flat_map(|known| &known.values).map(String::as_str)
     }
 
     fn finder(&self) -> Option<&Finder> {

@@ -128,7 +128,7 @@ proptest! {
             let filled = Template::parse(&text).map(|template| template.fill(landing, |_| Some(Filling::of_order("${x}"))));
             match filled {
                 Ok(Ok(filled)) => prop_assert!(text.contains('$') || filled.text == text),
-                Ok(Err(_)) | Err(_) => prop_assert!(text.contains("${")),
+                Ok(Err(_)) | Err(_) => prop_assert!(text.contains("${"), "{landing:?}"),
             }
         }
     }

@@ -54,6 +54,7 @@ use super::gateway::Gateway;
 use super::rejection::Rejection;
 use super::reply::Reply;
 use crate::model::service::Service;
+use crate::model::service::contract::Side;
 
 /// The namespace of the stock operations and their answers.
 pub(super) const SOS: &str = "http://www.sos-berlin.com/scheduler";
@@ -70,6 +71,9 @@ pub async fn trace(gateway: &Gateway, service: &Arc<Service>, call: Call) -> (Re
 }
 
 async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stages) -> Reply {
+    if service.contract.input.as_ref().is_some_and(Side::has_secrets) {
+        stages.withhold_input();
+    }
     let definitions = gateway.engine.definitions();
     // Crawlers and browsers send GET unasked, and it must not make an order.
     if call.method != Method::POST && call.method != Method::PUT {

@@ -100,6 +100,9 @@ impl Exchange<'_> {
     /// Checks a new order, and records where it came from.
     pub fn admit(&self, order: &mut NewOrder, terms: &Terms) -> Result<(), Fault> {
         let (service, call) = (self.service, self.call);
+        if order.params.secrets().next().is_some() {
+            self.stages.withhold_input();
+        }
         self.bind(&mut order.target)?;
         self.accept(&mut order.params, true)?;
         let input = service.contract.input.as_ref();

@@ -3,12 +3,12 @@
 use http::HeaderName;
 use serde_json::{Map, Value};
 
-use super::parse_method;
 use super::request::{Start, check_url, header_name, labelled, text_body};
+use super::{credentials, parse_method};
 use crate::config::{Code, Element};
 use crate::model::extract::Extract;
-use crate::model::http::{Field, names_a_secret};
-use crate::model::params::Params;
+use crate::model::http::{Field, Request, names_a_secret};
+use crate::model::params::{Param, Params};
 use crate::model::template::Template;
 
 type Object = Map<String, Value>;
@@ -23,10 +23,22 @@ pub fn request(element: &Element<'_>, params: &Params) -> Option<Start> {
         return None;
     }
     let start = parse(text).and_then(|request| start(&request, element, params));
-    if start.as_ref().is_ok_and(|start| start.headers.iter().any(|header| header.secret)) {
-        element.conceal(text);
-    }
     Some(start.map_err(|cause| refuse(element, REQUEST, &cause)).unwrap_or_default())
+}
+
+/// An argument with a credential written into it is a secret as a whole.
+pub fn mark_secret_arguments(job: &Element<'_>, request: &Request, params: &mut Params) {
+    let is_written_out = |field: &Field<_>| field.secret && field.value.as_literal().is_some();
+    let has_credential = !request.credentials.is_empty() || request.headers.iter().any(is_written_out);
+    for name in [REQUEST, "url"] {
+        let is_secret = |param: &&Param| {
+            (name == REQUEST && has_credential) || !credentials::in_text(&param.value).is_empty()
+        };
+        if let Some(param) = params.find(name).filter(is_secret).cloned() {
+            job.conceal(&param.value);
+            params.insert(Param { secret: true, ..param });
+        }
+    }
 }
 
 pub fn return_variables(element: &Element<'_>, params: &Params) -> Vec<Extract> {

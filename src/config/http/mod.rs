@@ -1,6 +1,7 @@
 //! `<http>` and `<download>`.
 
 mod auth;
+mod credentials;
 mod js7;
 mod request;
 pub mod source;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use http::Method;
 
+pub use self::js7::mark_secret_arguments;
 use super::data::extract;
 use super::{Element, parse_duration, when};
 use crate::model::action::Action;

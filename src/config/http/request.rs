@@ -9,7 +9,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use url::Url;
 
-use super::{auth, parse_method};
+use super::{auth, credentials, parse_method};
 use crate::config::{Code, Element};
 use crate::model::contents::Payload;
 use crate::model::http::{Body, Field, Request, Rules, names_a_secret};
@@ -35,7 +35,9 @@ pub fn read(element: &Element<'_>, start: Option<Start>) -> Option<Request> {
     let method = element.parsed("method", parse_method).or(start.method).unwrap_or(usual);
     let auth = element.child("auth").and_then(|auth| auth::read(&auth));
     let (proxy, authorities, rules) = (url(element, "proxy"), authorities(element), rules(element));
-    Some(Request { method, url: start.url?, query, headers, body, auth, proxy, authorities, rules })
+    let (url, credentials) = (start.url?, Vec::new());
+    let request = Request { method, url, query, headers, body, auth, proxy, authorities, rules, credentials };
+    Some(Request { credentials: credentials::in_request(&request), ..request })
 }
 
 pub fn url(element: &Element<'_>, name: &'static str) -> Option<Template> {
@@ -89,6 +91,9 @@ fn read_body(element: &Element<'_>, headers: &[Field<HeaderName>]) -> Option<Bod
         element.content();
         element.node().inner_xml()
     };
+    for credential in credentials::in_text(&text) {
+        element.conceal(if inline.is_empty() { text.as_str() } else { credential.as_str() });
+    }
     if !from_payload {
         return Some(text_body(element.template_of(text.trim())?, media_type));
     }

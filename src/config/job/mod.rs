@@ -12,7 +12,7 @@ use super::element::Element;
 use super::params::{self, Values};
 use super::problem::Code;
 use super::reading::Kind;
-use super::{commands, run_time};
+use super::{commands, http, run_time};
 use crate::model::action::{Action, CALLBACK, FORWARDER};
 use crate::model::job::{DirectoryTrigger, Job, LockUse};
 use crate::model::params::Params;
@@ -56,6 +56,9 @@ pub fn read(layers: &[Element<'_>], path: ObjectPath) -> Option<UnlinkedJob> {
         Some((element, layer)) => read_action(&element, layer, &params),
         None => predefined.as_ref().map(|job| job.action.clone()).or_else(|| no_action(layers)),
     };
+    if let (Some(Action::Http(call)), Some(layer)) = (&action, layers.last()) {
+        http::mark_secret_arguments(layer, &call.request, &mut params);
+    }
 
     // With no action the rest is still read, so that its problems are reported in the same run.
     let mut job = predefined.unwrap_or_else(|| Job::new(path, Action::Forward));

@@ -55,6 +55,7 @@ impl<'a> Message<'a> {
 
     /// `round` counts the earlier tries that were answered, since asking anew is no repeat of those.
     pub fn prepare(request: &'a Request, step: &Step<'_>, round: u32) -> Result<Self, Error> {
+        request.credentials.iter().for_each(|credential| step.log.hide(credential));
         let url = address(step, &request.url, &request.rules)?;
         if !request.method.is_safe() {
             refuse_empty_segments(step, &request.url)?;

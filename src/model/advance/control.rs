@@ -90,6 +90,11 @@ impl Change<'_> {
         {
             self.start_at(run_time.next_start(now, None).map_or(Start::Never, Start::At));
         }
+        let replaced = asked.params.iter().filter_map(|param| self.order.params.find(&param.name));
+        self.order
+            .origin
+            .loose_secrets
+            .extend(replaced.filter(|old| old.secret).map(|old| old.value.clone()));
         self.order.params.merge(&asked.params);
         self.order.priority = asked.priority.unwrap_or(self.order.priority);
         if let Some(state) = &asked.state {

@@ -77,6 +77,7 @@ impl Change<'_> {
             order.params = Default::default();
         }
         order.params.merge(&outcome.params);
+        outcome.loose_secrets.iter().for_each(|secrets| order.origin.loose_secrets.clone_from(secrets));
         outcome.title.iter().for_each(|title| order.title.clone_from(title));
         outcome.state_text.iter().for_each(|text| order.state_text.clone_from(text));
         outcome.end_state.iter().for_each(|state| order.end_state.clone_from(state));

@@ -49,6 +49,8 @@ pub struct Request {
     /// Trusted beside the system's.
     pub authorities: Arc<[CertificateDer<'static>]>,
     pub rules: Rules,
+    /// Those that its URL, headers and body have written out.
+    pub credentials: Vec<String>,
 }
 
 /// What a call may do, and what counts as its success.
