@@ -11,8 +11,8 @@ mod order;
 mod query;
 mod serve;
 mod store;
-mod xslt;
 mod watchdog;
+mod xslt;
 
 use std::process::ExitCode;
 

@@ -59,7 +59,8 @@ pub(super) fn assemble<'p>(
     settings: &Settings,
     context: &Arc<Context>,
 ) -> Configuration {
-    let mut assembly = Assembly { entries: BTreeMap::new(), references: Vec::new(), problems: other_problems.to_vec() };
+    let mut assembly =
+        Assembly { entries: BTreeMap::new(), references: Vec::new(), problems: other_problems.to_vec() };
     parts.for_each(|part| assembly.add(part));
 
     let mut definitions = predefined(settings, context);
@@ -137,9 +138,9 @@ impl<'p> Assembly<'p> {
                 definitions.services.insert(service.url_path.clone(), service);
             }
             Object::Order(order) => {
- self.check_states(entry, &order, &key.path)?;
- definitions.permanent_orders.push(order);
-}
+                self.check_states(entry, &order, &key.path)?;
+                definitions.permanent_orders.push(order);
+            }
             Object::Lock(lock) => drop(definitions.locks.insert(path, lock)),
             Object::ProcessClass(class) => drop(definitions.process_classes.insert(path, class)),
             Object::Notification(notify) => definitions.notify.push(notify),
@@ -175,7 +176,11 @@ impl<'p> Assembly<'p> {
         let Some(Object::Chain(chain)) = self.object(Kind::Chain, path) else { return Some(()) };
         let mut states = order.state.iter().chain(&order.end_state);
         let Some(state) = states.find(|state| !chain.nodes.contains_key(*state)) else { return Some(()) };
-        self.refuse(entry, Code::Missing, format!("job chain `{path}` has no state `{state}`; name one that it has"));
+        self.refuse(
+            entry,
+            Code::Missing,
+            format!("job chain `{path}` has no state `{state}`; name one that it has"),
+        );
         None
     }
 

@@ -35,8 +35,12 @@ pub fn read_config(config: &Element, settings: &mut Settings) {
 pub fn read_http_server(server: &Element, settings: &mut Settings) {
     let Settings { listeners, access, .. } = settings;
     access.public_url = server.parsed("public_url", parse_public_url).or(access.public_url.take());
-    access.host_names.extend(server.text("host_names").unwrap_or_default().split_whitespace().map(String::from));
-    access.trusted_proxies.extend(server.children("trusted_proxy").flat_map(|proxy| read_trusted_proxy(&proxy)));
+    access
+        .host_names
+        .extend(server.text("host_names").unwrap_or_default().split_whitespace().map(String::from));
+    access
+        .trusted_proxies
+        .extend(server.children("trusted_proxy").flat_map(|proxy| read_trusted_proxy(&proxy)));
     for element in server.children("http.authentication") {
         access.raw_tcp_without_credentials = element.boolean("allow_raw_tcp").unwrap_or(false);
         let authentication = access.authentication.get_or_insert_default();
@@ -45,7 +49,9 @@ pub fn read_http_server(server: &Element, settings: &mut Settings) {
             element.bad_value("scheme", "only a service can be made open; remove the element");
         }
     }
-    listeners.directories.extend(server.children("http_directory").filter_map(|element| read_directory(&element)));
+    listeners
+        .directories
+        .extend(server.children("http_directory").filter_map(|element| read_directory(&element)));
     if let Some(tls) = server.child("tls") {
         listeners.tls = read_tls(&tls);
     }
@@ -126,7 +132,9 @@ fn read_tls(element: &Element) -> Option<Arc<ServerConfig>> {
     let built = ServerConfig::builder_with_provider(crate::tls::provider())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
-    let mut tls = built.map_err(|error| element.bad_value("key", format!("{error}; use the certificate's key"))).ok()?;
+    let mut tls = built
+        .map_err(|error| element.bad_value("key", format!("{error}; use the certificate's key")))
+        .ok()?;
     tls.alpn_protocols = ["h2", "http/1.1", "http/1.0"].map(Vec::from).into();
     Some(Arc::new(tls))
 }

@@ -64,5 +64,6 @@ pub fn about(subject: &Order, job: ObjectPath, kind: Kind) -> NewOrder {
     report.origin.subject = Some(subject.history_id);
     report.origin.from_service = subject.origin.from_service;
     report.origin.traceparent.clone_from(&subject.origin.traceparent);
+    report.origin.loose_secrets.clone_from(&subject.origin.loose_secrets);
     report
 }

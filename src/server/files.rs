@@ -29,7 +29,8 @@ async fn find(folder: &Path, call: Call) -> Option<Reply> {
     };
     let (prefix, inside) = path.split_at(at + 1);
     let mut files = ServeDir::new(folder).redirect_path_prefix(prefix);
-    let mut request = Request::builder().method(call.method).uri(Uri::try_from(inside).ok()?).body(()).ok()?;
+    let mut request =
+        Request::builder().method(call.method).uri(Uri::try_from(inside).ok()?).body(()).ok()?;
     *request.headers_mut() = call.headers;
     let (head, body) = files.try_call(request).await.ok()?.into_parts();
     Some(Reply { status: head.status, headers: head.headers, body: Either::Right(body.boxed_unsync()) })

@@ -47,7 +47,8 @@ impl Framer {
     /// If the root element closes in this chunk, returns how many of its bytes belong to the command.
     pub fn feed(&mut self, chunk: &[u8]) -> Result<Option<usize>, Error> {
         for (at, &byte) in chunk.iter().enumerate() {
-            let closes_element = byte == b'>' && matches!(self.state, State::EndTag | State::StartTag { after_slash: true });
+            let closes_element =
+                byte == b'>' && matches!(self.state, State::EndTag | State::StartTag { after_slash: true });
             self.state = self.next(byte)?;
             if closes_element {
                 self.depth -= 1;
@@ -65,7 +66,9 @@ impl Framer {
         Ok(match (self.state, byte) {
             (State::Text, b'<') => State::Opened,
             // Skipping it would let a web page smuggle a command behind the head of an odd HTTP request.
-            (State::Text, _) if outside_root && !byte.is_ascii_whitespace() && !BYTE_ORDER_MARK.contains(&byte) => {
+            (State::Text, _)
+                if outside_root && !byte.is_ascii_whitespace() && !BYTE_ORDER_MARK.contains(&byte) =>
+            {
                 return Err(Error::NotXml);
             }
             (State::Text, _) => State::Text,

@@ -10,10 +10,10 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::Server;
 use super::budget::Budget;
 use super::connection::Connection;
 use super::metrics::Metrics;
-use super::Server;
 use crate::api::gateway::Gateway;
 use crate::model::access::Level;
 use crate::model::listener::Endpoint;
@@ -107,7 +107,8 @@ impl Socket {
             let peer = peer.ip().to_canonical();
             let definitions = server.gateway.engine.definitions();
             let settings = &definitions.settings;
-            if settings.access.level_of(peer) == Level::None && settings.access.trusted_proxy(peer).is_none() {
+            if settings.access.level_of(peer) == Level::None && settings.access.trusted_proxy(peer).is_none()
+            {
                 tracing::info!(%peer, "closed a connection from an address that <security> does not allow");
                 continue;
             }

@@ -21,7 +21,8 @@ use crate::model::history::OrderFilter;
 use crate::model::order::{Status, Target};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-const SECONDS: [f64; 14] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0, 300.0];
+const SECONDS: [f64; 14] =
+    [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0, 300.0];
 /// How many of the oldest queued orders are searched for one that waits only for a free task.
 const OLDEST_SEARCHED: usize = 200;
 
@@ -38,7 +39,10 @@ pub struct Metrics {
 
 impl Default for Metrics {
     fn default() -> Self {
-        Self { requests: Family::default(), latency: Family::new_with_constructor(|| Histogram::new(SECONDS)) }
+        Self {
+            requests: Family::default(),
+            latency: Family::new_with_constructor(|| Histogram::new(SECONDS)),
+        }
     }
 }
 
@@ -53,7 +57,11 @@ impl Metrics {
         let engine = &server.gateway.engine;
         let mut registry = Registry::with_prefix("jobgate");
         registry.register("requests", "HTTP requests answered", self.requests.clone());
-        registry.register("request_duration_seconds", "Time from a request's head to its answer", self.latency.clone());
+        registry.register(
+            "request_duration_seconds",
+            "Time from a request's head to its answer",
+            self.latency.clone(),
+        );
         register_state(&mut registry, server);
         register_counts(&mut registry, engine.counts());
         // The rest is wanted most when the store is away.
@@ -104,8 +112,16 @@ fn register_counts(registry: &mut Registry, counts: Counts) {
         ("cancelled", counts.orders_cancelled),
     ];
     by_outcome("orders_ended", "Orders ended", &orders);
-    by_outcome("steps", "Steps ended", &[("succeeded", counts.steps_succeeded), ("failed", counts.steps_failed)]);
-    by_outcome("commits", "Commits to the store", &[("succeeded", counts.commits), ("failed", counts.failed_commits)]);
+    by_outcome(
+        "steps",
+        "Steps ended",
+        &[("succeeded", counts.steps_succeeded), ("failed", counts.steps_failed)],
+    );
+    by_outcome(
+        "commits",
+        "Commits to the store",
+        &[("succeeded", counts.commits), ("failed", counts.failed_commits)],
+    );
 }
 
 async fn register_backlog(registry: &mut Registry, engine: &Engine) -> Result<(), engine::Error> {
@@ -122,7 +138,8 @@ async fn register_backlog(registry: &mut Registry, engine: &Engine) -> Result<()
     }
     registry.register("orders", "Orders that have not ended", orders);
 
-    let waiting: usize = overview.groups.iter().filter(|(group, _)| group.ready).map(|(_, count)| count).sum();
+    let waiting: usize =
+        overview.groups.iter().filter(|(group, _)| group.ready).map(|(_, count)| count).sum();
     let age = if waiting == 0 { 0.0 } else { backlog_age(engine).await? };
     registry.register("backlog", "Orders that wait only for a free task", ConstGauge::new(waiting as i64));
     registry.register("backlog_age_seconds", "Time since the oldest of them was added", ConstGauge::new(age));

@@ -48,14 +48,20 @@ impl Origin {
             proxied: announced || access.public_url.is_some(),
             vouched_for: forwarded.client.is_some(),
             host_is_known: proxy.is_some() || access.public_url.is_some(),
-            base_url: access.public_url.clone().unwrap_or_else(|| forwarded.base_url(host.as_ref(), connection)),
+            base_url: access
+                .public_url
+                .clone()
+                .unwrap_or_else(|| forwarded.base_url(host.as_ref(), connection)),
             host,
         })
     }
 }
 
 fn is_proxy_header(name: &HeaderName) -> bool {
-    name == FORWARDED || name == VIA || name.as_str().starts_with("x-forwarded-") || name.as_str() == "x-real-ip"
+    name == FORWARDED
+        || name == VIA
+        || name.as_str().starts_with("x-forwarded-")
+        || name.as_str() == "x-real-ip"
 }
 
 fn host_of(head: &Parts) -> Result<Option<Authority>, Rejection> {
@@ -74,7 +80,8 @@ fn parse_host(host: &[u8]) -> Option<Authority> {
 impl<'a> Forwarded<'a> {
     fn from_x_headers(headers: &'a HeaderMap, access: &Access) -> Self {
         Self {
-            client: first_stranger(items(headers, "x-forwarded-for"), access, parse_node).and_then(parse_node),
+            client: first_stranger(items(headers, "x-forwarded-for"), access, parse_node)
+                .and_then(parse_node),
             scheme: items(headers, "x-forwarded-proto").next(),
             host: items(headers, "x-forwarded-host").next(),
             prefix: items(headers, "x-forwarded-prefix").next(),
@@ -88,10 +95,12 @@ impl<'a> Forwarded<'a> {
     }
 
     fn base_url(&self, host: Option<&Authority>, connection: &Connection) -> String {
-        let encrypted = self.scheme.map_or(connection.encrypted, |scheme| scheme.eq_ignore_ascii_case("https"));
+        let encrypted =
+            self.scheme.map_or(connection.encrypted, |scheme| scheme.eq_ignore_ascii_case("https"));
         let scheme = if encrypted { "https://" } else { "http://" };
         let is_path = |prefix: &&str| {
-            prefix.starts_with('/') && prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_~%".contains(&byte))
+            prefix.starts_with('/')
+                && prefix.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_~%".contains(&byte))
         };
         let prefix = self.prefix.filter(is_path).unwrap_or_default().trim_end_matches('/');
         match self.host.and_then(|host| parse_host(host.as_bytes())).as_ref().or(host) {
@@ -103,7 +112,8 @@ impl<'a> Forwarded<'a> {
 
 /// An item that is not text is kept, as an empty one, so that it cannot uncover those before it.
 fn items<'a>(headers: &'a HeaderMap, name: &'static str) -> impl DoubleEndedIterator<Item = &'a str> {
-    let items = headers.get_all(name).into_iter().flat_map(|value| value.as_bytes().split(|&byte| byte == b','));
+    let items =
+        headers.get_all(name).into_iter().flat_map(|value| value.as_bytes().split(|&byte| byte == b','));
     items.map(|item| str::from_utf8(item).unwrap_or_default().trim())
 }
 
@@ -125,10 +135,16 @@ fn first_stranger<'a>(
 
 fn field<'a>(hop: &'a str, name: &str) -> Option<&'a str> {
     let mut fields = hop.split(';').filter_map(|field| field.split_once('='));
-    fields.find(|(known, _)| known.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value.trim_matches([' ', '"']))
+    fields
+        .find(|(known, _)| known.trim().eq_ignore_ascii_case(name))
+        .map(|(_, value)| value.trim_matches([' ', '"']))
 }
 
 fn parse_node(node: &str) -> Option<IpAddr> {
     let with_port = || node.parse::<SocketAddr>().ok().map(|address| address.ip());
-    node.trim_matches(['[', ']']).parse().ok().or_else(with_port).map(|address: IpAddr| address.to_canonical())
+    node.trim_matches(['[', ']'])
+        .parse()
+        .ok()
+        .or_else(with_port)
+        .map(|address: IpAddr| address.to_canonical())
 }

@@ -19,7 +19,8 @@ pub async fn serve(connection: &Connection, stream: impl AsyncRead + AsyncWrite 
     let mut stream = BufReader::new(stream);
     // Only a client that has had a command answered may idle for as long as it likes.
     let mut busy = None;
-    while connection.stopping.run_until_cancelled(skip_padding(&mut stream)).await.transpose()? == Some(true) {
+    while connection.stopping.run_until_cancelled(skip_padding(&mut stream)).await.transpose()? == Some(true)
+    {
         busy.get_or_insert_with(|| connection.activity.busy());
         let answered = answer(connection, &mut stream).await;
         // So that a client that does not read its answer stalls.
@@ -50,7 +51,10 @@ async fn skip_padding(stream: &mut (impl AsyncBufRead + Unpin)) -> io::Result<bo
     }
 }
 
-async fn answer(connection: &Connection, stream: &mut (impl AsyncBufRead + Unpin)) -> Result<Bytes, Rejection> {
+async fn answer(
+    connection: &Connection,
+    stream: &mut (impl AsyncBufRead + Unpin),
+) -> Result<Bytes, Rejection> {
     let server = &connection.server;
     let definitions = server.gateway.engine.definitions();
     let settings = &definitions.settings;

@@ -14,7 +14,8 @@ async fn crawl(server: &Server) -> Vec<(String, Answer)> {
     while let Some(address) = waiting.pop() {
         let answer = open(server, &address).await;
         assert_eq!(answer.status, 200, "{address}: {}", answer.text());
-        let links = all(&answer, r##"href="([^"#][^"]*)""##).into_iter().filter(|_| !address.starts_with(".."));
+        let links =
+            all(&answer, r##"href="([^"#][^"]*)""##).into_iter().filter(|_| !address.starts_with(".."));
         waiting.extend(links.filter(|link| seen.insert(link.clone())));
         answers.push((address, answer));
     }

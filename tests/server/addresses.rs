@@ -34,7 +34,8 @@ async fn another_address_needs_security_or_users() {
 
 #[tokio::test]
 async fn each_level_reaches_what_it_names() {
-    let hosts = [("127.0.0.2", "services"), ("127.0.0.3", "info"), ("127.0.0.4", "no_add"), ("127.0.0.5", "ALL")];
+    let hosts =
+        [("127.0.0.2", "services"), ("127.0.0.3", "info"), ("127.0.0.4", "no_add"), ("127.0.0.5", "ALL")];
     let server = Server::start(&secured(&hosts)).await;
     let control = r#"<modify_job job="nothing" cmd="unstop"/>"#;
     let expected = [
@@ -62,7 +63,8 @@ async fn each_level_reaches_what_it_names() {
 
 #[tokio::test]
 async fn the_narrowest_network_decides() {
-    let hosts = [("127.1.2.3", "all"), ("127.1.0.0/16", "signal"), ("127.0.0.0", "info"), ("0.0.0.0", "none")];
+    let hosts =
+        [("127.1.2.3", "all"), ("127.1.0.0/16", "signal"), ("127.0.0.0", "info"), ("0.0.0.0", "none")];
     let server = Server::start(&secured(&hosts)).await;
     assert!(!is_shut_out("127.1.2.3", &server).await);
     assert!(is_shut_out("127.1.2.4", &server).await);

@@ -59,10 +59,17 @@ async fn users_guard_every_path_but_the_probes() {
 async fn a_token_names_its_user_and_the_user_has_a_level() {
     let list = r#"<http.user name="viewer" token_file="token" level="info"/>"#;
     let server = Setup::new(&config("", "", &users("", list))).file("token", "t0ken\n").start().await;
-    let with = async |token: &str, command| post_with(&server, "/", command, &[("authorization", token)]).await;
+    let with =
+        async |token: &str, command| post_with(&server, "/", command, &[("authorization", token)]).await;
     assert_eq!(error_text(&with("bearer t0ken", SHOW_STATE).await), "");
     assert!(error_text(&with("Bearer t0ken", ADD_ORDER).await).contains("SCHEDULER-121"));
-    assert!(with("Bearer t0ke", SHOW_STATE).await.expect_status(401).header("www-authenticate").starts_with("Bearer"));
+    assert!(
+        with("Bearer t0ke", SHOW_STATE)
+            .await
+            .expect_status(401)
+            .header("www-authenticate")
+            .starts_with("Bearer")
+    );
 }
 
 #[tokio::test]
@@ -79,7 +86,9 @@ async fn a_service_may_have_its_own_users_or_be_open() {
 
     let id = send(post(&server, "/own", add_order()).basic_auth("bob", Some("b"))).await.order_id();
     let look_up = envelope(&format!("<sos:showHistory><orderId>{id}</orderId></sos:showHistory>"));
-    let by = async |name, password| send(post(&server, "/own", look_up.clone()).basic_auth(name, Some(password))).await;
+    let by = async |name, password| {
+        send(post(&server, "/own", look_up.clone()).basic_auth(name, Some(password))).await
+    };
     assert_eq!(by("bob", "b").await.order_id(), id);
     assert_ne!(fault_text(&by("eve", "e").await), "");
 }
@@ -98,11 +107,13 @@ async fn raw_tcp_needs_explicit_permission() {
 async fn credentials_are_neither_stored_nor_logged() {
     let setup = Setup::new(&config("", "", &users("", r#"<http.user name="ann" token="t0ken-value"/>"#)));
     let mut server = setup.on_sqlite().args(&["--log-level", "debug"]).file("release", "").start().await;
-    let headers = [("authorization", "Bearer t0ken-value"), ("cookie", "a=t0ken-value"), ("x-kept", "plain-value")];
+    let headers =
+        [("authorization", "Bearer t0ken-value"), ("cookie", "a=t0ken-value"), ("x-kept", "plain-value")];
     post_with(&server, "/held", &add_order(), &headers).await.expect_status(200);
     server.kill();
 
-    let files = std::fs::read_dir(server.path("data")).unwrap().map(|entry| std::fs::read(entry.unwrap().path()));
+    let files =
+        std::fs::read_dir(server.path("data")).unwrap().map(|entry| std::fs::read(entry.unwrap().path()));
     let stored = String::from_utf8_lossy(&files.flatten().collect::<Vec<_>>().concat()).into_owned();
     assert!(stored.contains("plain-value"));
     assert!(![stored, server.stderr(), server.read("env")].concat().contains("t0ken-value"));
@@ -110,7 +121,11 @@ async fn credentials_are_neither_stored_nor_logged() {
 
 #[tokio::test]
 async fn a_flood_of_wrong_passwords_does_not_shut_others_out() {
-    let list = format!(r#"<http.user name="a" password_hash="{}"/><http.user name="b" password_hash="{}"/>"#, hash("a"), hash("b"));
+    let list = format!(
+        r#"<http.user name="a" password_hash="{}"/><http.user name="b" password_hash="{}"/>"#,
+        hash("a"),
+        hash("b")
+    );
     let server = Server::start(&config("", "", &users("", &list))).await;
     let flood = join_all((0..200).map(|_| status(&server, "/async", "a", "wrong")));
     tokio::select! {

@@ -20,7 +20,9 @@ async fn pages_of_other_sites_are_refused() {
 #[tokio::test]
 async fn our_own_pages_and_the_address_bar_are_not() {
     let server = plain().await;
-    for header in [("origin", &*server.base_url), ("sec-fetch-site", "same-origin"), ("sec-fetch-site", "none")] {
+    for header in
+        [("origin", &*server.base_url), ("sec-fetch-site", "same-origin"), ("sec-fetch-site", "none")]
+    {
         post_with(&server, "/", ADD_ORDER, &[header]).await.expect_status(200).order_id();
     }
 }

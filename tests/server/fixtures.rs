@@ -132,7 +132,8 @@ impl Wire {
     }
 
     pub async fn http_answer(&mut self) -> Answer {
-        let status = self.read_through(b'\n').await.split(' ').nth(1).expect("a status line").parse().unwrap();
+        let status =
+            self.read_through(b'\n').await.split(' ').nth(1).expect("a status line").parse().unwrap();
         let mut answer = Answer { status, headers: Default::default(), body: Default::default() };
         while let Some((name, value)) = self.read_through(b'\n').await.split_once(':') {
             answer.headers.append(name.parse::<http::HeaderName>().unwrap(), value.trim().parse().unwrap());

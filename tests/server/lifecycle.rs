@@ -26,7 +26,8 @@ async fn what_keeps_it_from_starting_is_named() {
 
 #[tokio::test]
 async fn a_broken_object_is_logged_and_the_rest_runs() {
-    let server = Setup::new(&config("", "", "")).file("live/bad.job.xml", "<job><scrip/></job>").start().await;
+    let server =
+        Setup::new(&config("", "", "")).file("live/bad.job.xml", "<job><scrip/></job>").start().await;
     assert!(server.stderr().contains("bad.job.xml:1: error["));
     assert!(metric(&server, "jobgate_configuration_errors").await > Some(0.0));
     server.post("/sync", add_order()).await.expect_status(200);

@@ -26,7 +26,9 @@ async fn address_seen(attributes: &str, proxies: &str, headers: &[(&str, &str)])
 async fn a_proxied_request_reaches_only_bound_services() {
     let server = plain().await;
     let generic = envelope("<sos:addOrder><jobchain>quick</jobchain></sos:addOrder>");
-    for header in [("x-forwarded-for", "127.0.0.1"), ("forwarded", "for=192.0.2.1"), ("x-forwarded-proto", "https")] {
+    for header in
+        [("x-forwarded-for", "127.0.0.1"), ("forwarded", "for=192.0.2.1"), ("x-forwarded-proto", "https")]
+    {
         post_with(&server, "/async", &add_order(), &[header]).await.expect_status(200);
         post_with(&server, "/sync", &add_order(), &[header]).await.expect_status(200);
         post_with(&server, "/any", &generic, &[header]).await.expect_status(403);
@@ -82,7 +84,10 @@ async fn the_public_address_comes_from_the_configuration_or_a_trusted_proxy() {
         ("x-forwarded-proto", "https"),
         ("x-forwarded-host", "x.example"),
         ("x-forwarded-prefix", "/jobs/"),
-        ("forwarded", r#"for=192.0.2.1;host=evil.example, For="[2001:db8::1]:80";proto=https;host="f.example:8443""#),
+        (
+            "forwarded",
+            r#"for=192.0.2.1;host=evil.example, For="[2001:db8::1]:80";proto=https;host="f.example:8443""#,
+        ),
     ];
     assert_eq!(address_seen("", "", &headers).await, "http://SELF/where");
     assert_eq!(address_seen("", TRUSTED, &headers).await, "https://x.example/jobs/where");

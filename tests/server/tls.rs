@@ -20,7 +20,8 @@ async fn tls_carries_http_1_and_2_and_nothing_in_the_clear() {
     let server = setup.start().await;
     assert!(server.base_url.starts_with("https://"));
     for (client, version) in [(trusting(), Version::HTTP_2), (trusting().http1_only(), Version::HTTP_11)] {
-        let response = client.build().unwrap().post(server.url("/sync")).body(add_order()).send().await.unwrap();
+        let response =
+            client.build().unwrap().post(server.url("/sync")).body(add_order()).send().await.unwrap();
         assert_eq!((response.status().as_u16(), response.version()), (200, version));
     }
     let mut wire = Wire::to(&server).await;

@@ -60,7 +60,10 @@ async fn compressed_bodies_are_unpacked() {
         ("deflate", deflated.finish().unwrap()),
         ("identity", body.into_bytes()),
     ] {
-        send(post(&server, "/async", bytes).header("content-encoding", coding)).await.expect_status(200).order_id();
+        send(post(&server, "/async", bytes).header("content-encoding", coding))
+            .await
+            .expect_status(200)
+            .order_id();
     }
 }
 
@@ -109,7 +112,11 @@ async fn only_a_valid_traceparent_reaches_the_job() {
     post_with(&server, "/held", &add_order(), &[("traceparent", valid)]).await.expect_status(200);
     assert!(server.read("env").contains(&valid[..35]));
 
-    for invalid in [format!("{valid}-x"), valid.replace("b7ad6b7169203331", &"0".repeat(16)), valid.replace("00-", "ff-")] {
+    for invalid in [
+        format!("{valid}-x"),
+        valid.replace("b7ad6b7169203331", &"0".repeat(16)),
+        valid.replace("00-", "ff-"),
+    ] {
         post_with(&server, "/held", &add_order(), &[("traceparent", &invalid)]).await.expect_status(200);
         assert!(!server.read("env").contains(&valid[3..35]), "{invalid}");
     }

@@ -13,7 +13,13 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", env = "JOBGATE_LOG_LEVEL", default_value = "info")]
     log_level: tracing::Level,
     /// The form of log lines
-    #[arg(long, value_name = "FORMAT", env = "JOBGATE_LOG_FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        env = "JOBGATE_LOG_FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
     log_format: Format,
 }
 
@@ -25,7 +31,9 @@ enum Format {
 
 pub fn start(args: &Args) {
     // Libraries log headers and query parameters at their finer levels, and those may be secret.
-    let filter = Targets::new().with_default(args.log_level.min(tracing::Level::WARN)).with_target("jobgate", args.log_level);
+    let filter = Targets::new()
+        .with_default(args.log_level.min(tracing::Level::WARN))
+        .with_target("jobgate", args.log_level);
     let lines = fmt::layer().with_writer(stderr).with_target(false).log_internal_errors(false);
     let log = tracing_subscriber::registry().with(filter);
     match args.log_format {

@@ -48,13 +48,16 @@ pub struct Args {
 pub fn run(args: Args) -> Exit {
     // Made now, since the program's path is lost once an upgrade replaces the file.
     let mut again = Command::new(env::current_exe()?);
-    again.args(env::args_os().skip(1)).envs(env::var_os(DATABASE_VARIABLE).map(|url| (DATABASE_VARIABLE, url)));
+    again
+        .args(env::args_os().skip(1))
+        .envs(env::var_os(DATABASE_VARIABLE).map(|url| (DATABASE_VARIABLE, url)));
     // Scripts inherit our environment, and the URL may hold a password.
     // SAFETY: no other thread exists yet.
     unsafe { env::remove_var(DATABASE_VARIABLE) };
     logging::start(&args.log);
 
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
     let ended = runtime.block_on(serve(&args));
     runtime.shutdown_timeout(Duration::from_secs(1));
     let Ended::Restart { port } = ended? else { return Ok(ExitCode::SUCCESS) };
@@ -113,6 +116,8 @@ fn load(args: &Args, data_folder: &std::path::Path) -> Result<Arc<Live>, &'stati
 
 async fn begin(gateway: &Gateway) -> Result<(), Box<dyn Error + Send + Sync>> {
     let startup = gateway.config.current().startup.clone();
-    commands::run_at_startup(gateway, startup).await.map_err(|error| format!("a start-up command failed: {error}"))?;
+    commands::run_at_startup(gateway, startup)
+        .await
+        .map_err(|error| format!("a start-up command failed: {error}"))?;
     Ok(gateway.engine.begin(Arc::new(gateway.clone())).await?)
 }

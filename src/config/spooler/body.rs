@@ -73,7 +73,9 @@ impl<'a> Body<'a> {
             for element in server.children("web_service") {
                 let id = element.text("url_path").unwrap_or_default().trim().to_owned();
                 let key = Key { id, ..Key::new(Kind::Service, ObjectPath::root()) };
-                objects.define(key, element, |element| Some(Object::Service(Arc::new(service::read(&element)?))));
+                objects.define(key, element, |element| {
+                    Some(Object::Service(Arc::new(service::read(&element)?)))
+                });
             }
         }
     }

@@ -124,9 +124,7 @@ impl Turn<'_, '_> {
         if family.made == family.total {
             self.tx.delete_items(family.id())?;
         }
-        if family.params.secrets().next().is_some() {
-            self.families.entry(family.id()).and_modify(|family| family.params.retain(|param| !param.secret));
-        }
+        self.families.entry(family.id()).and_modify(Family::erase_secrets);
         let waits = |parent: &Order| {
             parent.phase == Phase::Children
                 && parent.progress.resume.as_ref().is_some_and(|resume| resume.family == Some(family.id()))

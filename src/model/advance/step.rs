@@ -16,6 +16,8 @@ use crate::model::task::{Cause, Failure};
 
 /// A step that was cut off this often may be what kills the gateway, so it waits for an operator.
 const MAX_INTERRUPTIONS: u32 = 3;
+/// Repeating it does no harm, so bad luck alone should not hold it.
+const MAX_INTERRUPTIONS_WITHOUT_EFFECTS: u32 = 10;
 
 /// A delivery's wait doubles from a second up to an hour, which makes about a day in all.
 const DELIVERY_RETRIES: u32 = 35;
@@ -39,9 +41,10 @@ impl Change<'_> {
         self.order.progress.interruptions += 1;
         let job = self.rules.definitions.job_at(&self.order.place);
         let is_delicate = had_effects && job.is_some_and(|job| job.suspend_on_interrupt);
+        let most = if had_effects { MAX_INTERRUPTIONS } else { MAX_INTERRUPTIONS_WITHOUT_EFFECTS };
         // A delivery is safe to repeat under its key, and nobody would be told that it is held.
-        let is_suspect = self.order.progress.interruptions >= MAX_INTERRUPTIONS
-            && self.order.origin.kind != Kind::Delivery;
+        let is_suspect =
+            self.order.progress.interruptions >= most && self.order.origin.kind != Kind::Delivery;
         if is_delicate || is_suspect {
             self.order.suspended = true;
             self.order.progress.error = Some(Failure::interrupted());

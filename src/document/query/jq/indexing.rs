@@ -31,9 +31,8 @@ pub fn member() -> Fun<Data> {
         let key = context.pop_var();
         box_once(input.index(&key).map(|value| (value, path.cons(key))).map_err(Into::into))
     });
-    let updated = traced.with_update(|(mut context, input), change| {
-        box_once(update(input, context.pop_var(), &change))
-    });
+    let updated = traced
+        .with_update(|(mut context, input), change| box_once(update(input, context.pop_var(), &change)));
     ("_member", v(1), updated)
 }
 
