@@ -201,7 +201,11 @@ impl Outcome {
             payload.is_some_and(|payload| Secrets::from_iter([secret]).occur_in(&payload.bytes))
         };
         let is_loose = |secret: &str| match &self.payload {
-            None => own.contains(secret) && holds(before, secret),
+            // A large payload looks empty to a step that runs on the writer.
+            None => {
+                own.contains(secret)
+                    && (holds(before, secret) || before.is_some_and(|unread| unread.bytes.is_empty()))
+            }
             // To mask what a caller sent would tell it that it had guessed a job's secret.
             Some(after) => holds(after.as_ref(), secret) && (own.contains(secret) || !holds(before, secret)),
         };
