@@ -17,6 +17,9 @@ use crate::model::path::ObjectPath;
 use crate::model::switches::NodeAction;
 use crate::store;
 
+/// Of the turn's budget, for work that none of its callers is waiting for: a few milliseconds.
+const MOST_UNASKED: usize = 160;
+
 /// Who is waiting for what, so that newcomers do not overtake them.
 #[derive(Default)]
 pub struct Contention {
@@ -42,6 +45,7 @@ impl Turn<'_, '_> {
         if self.engine.0.draining.is_cancelled() {
             return self.apply(Self::start_awaited).map(|()| None);
         }
+        self.budget = self.budget.min(MOST_UNASKED);
         let mut next_opening = None;
         // Steps that end within the turn can make more orders ready, and each round uses up some budget.
         loop {

@@ -30,6 +30,9 @@ const SETTINGS: &str = "
     SET default_transaction_isolation = 'read committed';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';";
 
+/// A plan for any value would look for the few failed orders among a million others by walking them all.
+const READER_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan";
+
 const TAKE_TURN: &str = "
     WITH locked AS MATERIALIZED (SELECT revision, last_id FROM head FOR UPDATE)
     SELECT revision, last_id, CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT) FROM locked";
@@ -92,6 +95,9 @@ impl Postgres {
         };
         let mut postgres = Self { runtime: Some(runtime), session, notices, is_broken: false };
         postgres.script(SETTINGS)?;
+        if role == Role::Reader {
+            postgres.script(READER_SETTINGS)?;
+        }
         Ok(postgres)
     }
 
