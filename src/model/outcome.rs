@@ -115,6 +115,19 @@ impl Outcome {
         [payload.map(|payload| &payload.bytes), None, self.response.as_ref().map(|response| &response.body)]
     }
 
+    /// Gives the order the values that the step has set. Where the order goes next is for `advance` to say.
+    pub fn write_values(&self, order: &mut Order) {
+        if self.clear_params {
+            order.params = Params::default();
+        }
+        order.params.merge(&self.params);
+        self.title.iter().for_each(|title| order.title.clone_from(title));
+        self.state_text.iter().for_each(|text| order.state_text.clone_from(text));
+        self.end_state.iter().for_each(|state| order.end_state.clone_from(state));
+        order.priority = self.priority.unwrap_or(order.priority);
+        order.progress.responded |= self.response.is_some();
+    }
+
     /// Why the order takes the error path.
     pub fn failure(&self) -> Option<&Failure> {
         match &self.verdict {

@@ -130,19 +130,13 @@ impl Scene {
     /// Takes the changes of an outcome, and leaves its verdict aside.
     pub fn apply(&mut self, newer: Outcome) {
         let (Some(order), outcome) = (&mut self.order, &mut self.outcome) else { return };
-        if newer.clear_params {
-            (order.params, outcome.params, outcome.clear_params) =
-                (Params::default(), Params::default(), true);
-        }
-        order.params.merge(&newer.params);
-        outcome.params.merge(&newer.params);
+        newer.write_values(order);
         newer.payload.iter().for_each(|payload| self.contents.payload.clone_from(payload));
-        newer.title.iter().for_each(|title| order.title.clone_from(title));
-        newer.state_text.iter().for_each(|text| order.state_text.clone_from(text));
-        newer.end_state.iter().for_each(|state| order.end_state.clone_from(state));
-        order.priority = newer.priority.unwrap_or(order.priority);
-        order.progress.responded |= newer.response.is_some();
 
+        if newer.clear_params {
+            (outcome.params, outcome.clear_params) = (Params::default(), true);
+        }
+        outcome.params.merge(&newer.params);
         replace_if_set(&mut outcome.payload, newer.payload);
         replace_if_set(&mut outcome.title, newer.title);
         replace_if_set(&mut outcome.state_text, newer.state_text);

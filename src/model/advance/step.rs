@@ -76,17 +76,9 @@ impl Change<'_> {
 
     fn take_results(&mut self, outcome: &Outcome) {
         let order = &mut *self.order;
-        if outcome.clear_params {
-            order.params = Default::default();
-        }
-        order.params.merge(&outcome.params);
+        outcome.write_values(order);
         outcome.loose_secrets.iter().for_each(|secrets| order.origin.loose_secrets.clone_from(secrets));
-        outcome.title.iter().for_each(|title| order.title.clone_from(title));
-        outcome.state_text.iter().for_each(|text| order.state_text.clone_from(text));
-        outcome.end_state.iter().for_each(|state| order.end_state.clone_from(state));
-        order.priority = outcome.priority.unwrap_or(order.priority);
         order.suspended |= outcome.suspend;
-        order.progress.responded |= outcome.response.is_some();
         order.progress.interruptions = 0;
         self.effects.extend(outcome.commands.iter().cloned().map(Effect::Run));
     }
