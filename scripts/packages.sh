@@ -27,13 +27,32 @@ need_program() {
   command -v "$1" > /dev/null || need_packages "${@:2}"
 }
 
-need_build_tools() {
-  need_packages gcc libc6-dev make pkg-config libxslt1-dev
-  PATH=$PATH:$HOME/.cargo/bin
-  if ! command -v cargo > /dev/null; then
+# has_rust VERSION: whether the cargo on the PATH is that version or a later one.
+has_rust() {
+  local found
+  found=$(cargo --version 2> /dev/null | cut -d ' ' -f 2) || return
+  printf '%s\n' "$1" "$found" | sort --version-sort --check=quiet
+}
+
+# A distribution's Rust is usually too old, so rustup's goes in front of it. The user's default stays as it is.
+need_rust() {
+  local version
+  version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+  has_rust "$version" || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+  if has_rust "$version"; then
+    return
+  elif command -v rustup > /dev/null; then
+    export RUSTUP_TOOLCHAIN=$version
+    has_rust "$version" || rustup toolchain install --no-self-update "$version" >&2
+  else
     need_packages curl ca-certificates
     curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path >&2
   fi
+}
+
+need_build_tools() {
+  need_packages gcc libc6-dev make pkg-config libxslt1-dev
+  need_rust
 }
 
 need_test_packages() {

@@ -16,9 +16,10 @@ if ! cmp -s "$pins/requirements.txt" "$tools/requirements.installed" || [ ! -x "
   cp "$pins/requirements.txt" "$tools/requirements.installed"
 fi
 
+# node-soap is held at the last version that runs on Node 18, which Debian 12 has.
 if ! cmp -s "$pins/package-lock.json" "$tools/node_modules/.installed"; then
   echo "Installing node-soap" >&2
   cp "$pins/package.json" "$pins/package-lock.json" "$tools/"
-  npm ci --prefix "$tools" --ignore-scripts --no-audit --no-fund --loglevel error >&2
+  npm ci --prefix "$tools" --engine-strict --ignore-scripts --no-audit --no-fund --loglevel error >&2
   cp "$pins/package-lock.json" "$tools/node_modules/.installed"
 fi
