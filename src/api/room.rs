@@ -3,7 +3,7 @@
 //! The server counts the bytes of bodies, but a stylesheet's input and result together take up to fifty times
 //! their text. So large documents take turns, and wait for theirs as text.
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
@@ -14,6 +14,8 @@ pub const SMALL: usize = 64 * KIB;
 struct Lane {
     free: Semaphore,
     capacity: usize,
+    /// Requests queue here, so that an answer waits for one of them at most.
+    entrance: Mutex<()>,
 }
 
 // There are two, so that documents of a modest size never queue behind huge ones.
@@ -22,7 +24,15 @@ static HUGE: Lane = Lane::new(16 * MIB);
 
 impl Lane {
     const fn new(capacity: usize) -> Self {
-        Self { free: Semaphore::const_new(capacity), capacity }
+        Self { free: Semaphore::const_new(capacity), capacity, entrance: Mutex::const_new(()) }
+    }
+
+    fn of(bytes: usize) -> Option<&'static Self> {
+        match bytes {
+            ..SMALL => None,
+            SMALL..MIB => Some(&MODEST),
+            MIB.. => Some(&HUGE),
+        }
     }
 }
 
@@ -33,11 +43,14 @@ pub struct Room {
 
 impl Room {
     pub async fn for_text(bytes: usize) -> Self {
-        let lane = match bytes {
-            ..SMALL => return Self { _permit: None },
-            SMALL..MIB => &MODEST,
-            MIB.. => &HUGE,
-        };
+        let Some(lane) = Lane::of(bytes) else { return Self { _permit: None } };
+        let _next = lane.entrance.lock().await;
+        Self::for_answer(bytes).await
+    }
+
+    /// Goes ahead of the requests that wait, since its call holds several copies of its text by now.
+    pub async fn for_answer(bytes: usize) -> Self {
+        let Some(lane) = Lane::of(bytes) else { return Self { _permit: None } };
         Self { _permit: lane.free.acquire_many(bytes.min(lane.capacity) as u32).await.ok() }
     }
 }
