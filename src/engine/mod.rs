@@ -12,6 +12,7 @@ mod chores;
 mod ids;
 mod lease;
 mod lifecycle;
+mod loan;
 mod reads;
 mod sources;
 mod stash;
@@ -34,6 +35,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::lifecycle::lock_data_folder;
+pub use self::loan::Loan;
 use crate::jobs::runner::Runner;
 use crate::jobs::step::Instance;
 use crate::model::command::Refusal;

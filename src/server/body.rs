@@ -15,12 +15,15 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::budget::Share;
 use crate::api::rejection::Rejection;
+use crate::document::offload;
 use crate::model::settings::Limits;
 
 /// Each byte earns a client this much time, so it must send 500 a second on average.
 const TIME_PER_BYTE: Duration = Duration::from_millis(2);
 /// Each costs a fresh decoder, even if it is empty.
 const MOST_GZIP_MEMBERS: usize = 10_000;
+/// Copying bytes is about this much faster than the work that `offload` is measured in.
+const COPYING_SPEED: usize = 32;
 /// Enough of a refused body to tell its protocol.
 const START_BYTES: usize = 4096;
 const WAIT_FOR_START: Duration = Duration::from_millis(500);
@@ -47,7 +50,8 @@ impl Buffer {
             let wanted = self.announced.map_or(capacity * 3 / 2, |announced| announced.min(needed * 4));
             let wanted = wanted.clamp(needed, self.limit);
             share.take(wanted - capacity)?;
-            self.bytes.reserve_exact(wanted - self.bytes.len());
+            let held = self.bytes.len();
+            offload(held / COPYING_SPEED, || self.bytes.reserve_exact(wanted - held));
         }
         self.bytes.extend_from_slice(chunk);
         Ok(())

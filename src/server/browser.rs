@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use http::header::ORIGIN;
 use http::request::Parts;
-use http::{HeaderMap, Method};
+use http::{HeaderMap, HeaderName, Method};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -13,9 +13,11 @@ use crate::api::console;
 use crate::api::rejection::Rejection;
 use crate::model::access::Access;
 
+const SEC_FETCH_SITE: HeaderName = HeaderName::from_static("sec-fetch-site");
+
 /// Browsers send `Sec-Fetch-Site` to HTTPS and loopback, and `Origin` with every POST.
 pub fn refuse_other_sites(headers: &HeaderMap, origin: &Origin) -> Result<(), Rejection> {
-    let is_own = match (headers.get("sec-fetch-site"), headers.get(ORIGIN)) {
+    let is_own = match (headers.get(SEC_FETCH_SITE), headers.get(ORIGIN)) {
         (Some(site), _) => site == "same-origin" || site == "none",
         (None, Some(page)) => page.to_str().is_ok_and(|page| same_origin(page, &origin.base_url)),
         (None, None) => true,

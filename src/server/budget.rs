@@ -5,16 +5,15 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use foldhash::HashMap;
-use http_body_util::{Either, Full};
 use parking_lot::Mutex;
 
 use crate::api::rejection::Rejection;
-use crate::api::reply::Body;
 use crate::model::settings::Limits;
 
 const SMALL_BODY: usize = 64 << 10;
+/// An answer up to this size is not worth counting, since each connection or stream has only one.
+pub const SMALL_ANSWER: usize = 8 << 10;
 
 pub struct Budget {
     ledger: Arc<Mutex<Ledger>>,
@@ -96,19 +95,13 @@ impl Share {
         Ok(())
     }
 
-    /// Counts a large answer until it has been sent. It is never refused, since its work is done.
-    pub fn carry(mut self, answer: Bytes) -> Bytes {
-        if answer.len() <= SMALL_BODY {
-            return answer;
-        }
-        self.ledger.lock().change(self.route, |usage| usage.bytes = usage.bytes - self.bytes + answer.len());
-        self.bytes = answer.len();
-        Bytes::from_owner(Carried { answer, _share: self })
-    }
-
-    pub fn carry_body(self, body: Body) -> Body {
-        let Either::Left(whole) = body else { return body };
-        Either::Left(Full::new(self.carry(whole.into_inner().unwrap_or_default())))
+    /// Counts an answer in place of its request. It exists already, so it counts even if it does not fit.
+    pub fn exchange_for(&mut self, answer: usize) -> Result<(), Rejection> {
+        let mut ledger = self.ledger.lock();
+        let fits = self.check_in(&ledger, answer.saturating_sub(self.bytes));
+        ledger.change(self.route, |usage| usage.bytes = usage.bytes - self.bytes + answer);
+        self.bytes = answer;
+        fits
     }
 
     fn check_in(&self, ledger: &Ledger, more: usize) -> Result<(), Rejection> {
@@ -131,16 +124,5 @@ impl Drop for Share {
             usage.requests -= 1;
             usage.bytes -= self.bytes;
         });
-    }
-}
-
-struct Carried {
-    answer: Bytes,
-    _share: Share,
-}
-
-impl AsRef<[u8]> for Carried {
-    fn as_ref(&self) -> &[u8] {
-        &self.answer
     }
 }

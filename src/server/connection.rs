@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::Either;
-use http::{Request, Response};
+use http::{Request, Response, Version};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -19,34 +19,77 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use super::sending::reply_holding;
 use super::stall::{Activity, Watched};
-use super::{Server, raw, stack};
+use super::{Server, raw, stack, streams};
 use crate::api::rejection::Rejection;
 use crate::api::reply::Body;
 use crate::api::services;
 
-const HEAD_BYTES: usize = 64 << 10;
-const STREAMS: u32 = 256;
+/// Connections after these get smaller buffers, since a client can keep each buffer full.
+const ROOMY_CONNECTIONS: usize = 1000;
+/// Connections past the limit that are told to try again.
+const SPARE_CONNECTIONS: usize = 128;
 const TLS_HANDSHAKE: u8 = 0x16;
 const USE_HTTPS: &[u8] = b"HTTP/1.0 400 Bad Request\r\n\r\nthis port takes only HTTPS\n";
 /// A connection past the limit has this long to say what it wants.
 const SILENCE_OVER_LIMIT: Duration = Duration::from_secs(2);
+
+/// What a connection gets, by how many were open when it came.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Roomy,
+    Crowded,
+    OverLimit,
+}
+
+impl Standing {
+    /// `None` if it is to be closed unanswered.
+    pub fn after(open: usize, limit: usize) -> Option<Self> {
+        match open.checked_sub(limit) {
+            None if open < ROOMY_CONNECTIONS => Some(Self::Roomy),
+            None => Some(Self::Crowded),
+            Some(excess) => (excess < SPARE_CONNECTIONS).then_some(Self::OverLimit),
+        }
+    }
+
+    fn http(self) -> auto::Builder<TokioExecutor> {
+        let (head_bytes, streams, window_bytes) = match self {
+            Self::Roomy => (64 << 10, 256, 1 << 20),
+            Self::Crowded => (16 << 10, 16, 64 << 10),
+            Self::OverLimit => (64 << 10, 16, 64 << 10),
+        };
+        let mut builder = auto::Builder::new(TokioExecutor::new());
+        builder
+            .http1()
+            .max_buf_size(head_bytes as usize)
+            .keep_alive(self != Self::OverLimit)
+            .title_case_headers(true) // old clients look for `Content-Length` in this spelling
+            .header_read_timeout(None); // `Activity` stands in for it
+        builder
+            .http2()
+            .max_header_list_size(head_bytes)
+            .max_concurrent_streams(streams)
+            .initial_connection_window_size(window_bytes);
+        builder
+    }
+}
 
 pub struct Connection {
     pub server: Arc<Server>,
     pub peer: IpAddr,
     pub local: SocketAddr,
     pub encrypted: bool,
-    pub over_limit: bool,
+    pub standing: Standing,
     pub stopping: CancellationToken,
     pub activity: Arc<Activity>,
 }
 
 impl Connection {
     pub async fn serve(self, stream: TcpStream) {
-        let silence = match self.over_limit {
-            true => SILENCE_OVER_LIMIT,
-            false => self.server.gateway.engine.definitions().settings.limits.silence,
+        let silence = match self.standing {
+            Standing::OverLimit => SILENCE_OVER_LIMIT,
+            _ => self.server.gateway.engine.definitions().settings.limits.silence,
         };
         let connection = Arc::new(self);
         let ended = tokio::select! {
@@ -60,9 +103,11 @@ impl Connection {
     }
 
     pub fn check_limit(&self) -> Result<(), Rejection> {
-        match self.over_limit {
-            true => Err(Rejection::unavailable("the gateway has too many connections; try again later")),
-            false => Ok(()),
+        match self.standing {
+            Standing::OverLimit => {
+                Err(Rejection::unavailable("the gateway has too many connections; try again later"))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -104,11 +149,20 @@ impl Connection {
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
         let _busy = self.activity.busy();
-        if self.over_limit {
+        if self.standing == Standing::OverLimit {
             // HTTP/2 has no other way to end after one answer.
             self.stopping.cancel();
         }
-        stack::answer(&self, request).await.into()
+        let stream = match (request.version() == Version::HTTP_2).then(|| self.server.streams.admit(&request))
+        {
+            Some(None) => return streams::refusal().into(),
+            stream => stream.flatten(),
+        };
+        let reply = stack::answer(&self, request).await;
+        match stream {
+            Some(stream) => reply_holding(reply, stream).into(),
+            None => reply.into(),
+        }
     }
 
     async fn speak_http(
@@ -124,11 +178,7 @@ impl Connection {
                 false => Either::Right(answering.map(Ok)),
             }
         });
-        let mut builder = auto::Builder::new(TokioExecutor::new());
-        // Old clients look for `Content-Length` in this spelling. `Activity` stands in for the timeout.
-        builder.http1().title_case_headers(true).max_buf_size(HEAD_BYTES).header_read_timeout(None);
-        builder.http1().keep_alive(!self.over_limit);
-        builder.http2().max_header_list_size(HEAD_BYTES as u32).max_concurrent_streams(STREAMS);
+        let builder = self.standing.http();
         let mut http = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             biased;

@@ -12,8 +12,9 @@ use tokio_util::task::TaskTracker;
 
 use super::Server;
 use super::budget::Budget;
-use super::connection::Connection;
+use super::connection::{Connection, Standing};
 use super::metrics::Metrics;
+use super::streams::Streams;
 use crate::api::gateway::Gateway;
 use crate::model::access::Level;
 use crate::model::listener::Endpoint;
@@ -21,8 +22,6 @@ use crate::model::listener::Endpoint;
 const BACKLOG: u32 = 4096;
 /// Scripts inherit the limit, and some programs slow down with a very high one.
 const OPEN_FILES_WANTED: u64 = 65_536;
-/// Connections past the limit that are told to try again. More than these are closed unanswered.
-const SPARE_CONNECTIONS: usize = 128;
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(50);
 
 /// Bound ports, the main one first. Clients queue until [`Sockets::accept`].
@@ -57,7 +56,8 @@ impl Sockets {
     pub fn accept(self, gateway: Gateway) -> Listening {
         // The other half is for the store, scripts and outgoing calls.
         let budget = Budget::new(raise_open_files_limit() / 2);
-        let server = Arc::new(Server { gateway, budget, metrics: Metrics::default() });
+        let server =
+            Arc::new(Server { gateway, budget, streams: Streams::default(), metrics: Metrics::default() });
         let listening = Listening { stopping: CancellationToken::new(), connections: TaskTracker::new() };
         for socket in self.0 {
             let accepting = socket.accept(server.clone(), listening.clone());
@@ -113,15 +113,13 @@ impl Socket {
                 continue;
             }
             let (open, limit) = (listening.connections.len(), server.budget.connections(&settings.limits));
-            if open >= limit + SPARE_CONNECTIONS {
-                continue;
-            }
+            let Some(standing) = Standing::after(open, limit) else { continue };
             let connection = Connection {
                 server: server.clone(),
                 peer,
                 local: stream.local_addr().unwrap_or(self.address),
                 encrypted: self.encrypted,
-                over_limit: open >= limit,
+                standing,
                 stopping: listening.stopping.child_token(),
                 activity: Arc::default(),
             };

@@ -3,6 +3,7 @@
 //! [`listen`] accepts, [`connection`] tells HTTP from raw XML, and [`stack`] holds the layers in their order.
 
 mod access;
+mod background;
 mod body;
 mod browser;
 mod budget;
@@ -16,8 +17,10 @@ mod origin;
 mod raw;
 mod refuse;
 mod route;
+mod sending;
 mod stack;
 mod stall;
+mod streams;
 
 pub use listen::{Listening, Sockets};
 
@@ -27,5 +30,6 @@ use crate::api::gateway::Gateway;
 struct Server {
     gateway: Gateway,
     budget: budget::Budget,
+    streams: streams::Streams,
     metrics: metrics::Metrics,
 }

@@ -6,25 +6,26 @@ use bytes::Bytes;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::access::admit_raw;
+use super::background::{self, LARGE_BODY};
 use super::body::{Buffer, LINGER, Pace};
 use super::budget::Share;
 use super::connection::Connection;
 use super::framing::Framer;
 use super::route::Route;
+use super::sending::bytes_holding;
 use crate::api::commands;
 use crate::api::rejection::Rejection;
+use crate::engine::Loan;
 use crate::model::settings::Limits;
 
 pub async fn serve(connection: &Connection, stream: impl AsyncRead + AsyncWrite + Unpin) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
-    // Only a client that has had a command answered may idle for as long as it likes.
-    let mut busy = None;
+    let mut idling = None;
     while connection.stopping.run_until_cancelled(skip_padding(&mut stream)).await.transpose()? == Some(true)
     {
-        busy.get_or_insert_with(|| connection.activity.busy());
         let answered = answer(connection, &mut stream).await;
-        // So that a client that does not read its answer stalls.
-        busy.take();
+        // A client that does not read its answer must count as stalled.
+        drop(idling.take());
         match answered {
             Ok(answer) => stream.write_all(&answer).await?,
             // Where the next command starts is no longer known.
@@ -34,7 +35,8 @@ pub async fn serve(connection: &Connection, stream: impl AsyncRead + AsyncWrite 
                 return close(stream).await;
             }
         }
-        busy = Some(connection.activity.busy());
+        // Only a client that has had a command answered may idle for as long as it likes.
+        idling = Some(connection.activity.busy());
     }
     Ok(())
 }
@@ -55,14 +57,22 @@ async fn answer(
     connection: &Connection,
     stream: &mut (impl AsyncBufRead + Unpin),
 ) -> Result<Bytes, Rejection> {
-    let server = &connection.server;
+    let (server, _busy) = (&connection.server, connection.activity.busy());
     let definitions = server.gateway.engine.definitions();
     let settings = &definitions.settings;
     connection.check_limit()?;
     let level = admit_raw(&settings.access, connection.peer)?;
     let mut share = server.budget.admit(Route::Commands.name(), &settings.limits)?;
     let command = read_command(stream, &mut share, &settings.limits).await?;
-    Ok(share.carry(commands::handle_raw(&server.gateway, command, level, connection.peer).await.into()))
+
+    let (gateway, peer, is_large) = (server.gateway.clone(), connection.peer, command.len() >= LARGE_BODY);
+    let running = async move {
+        let (answer, loan) = Loan::during(commands::handle_raw(&gateway, command, level, peer)).await;
+        // As over HTTP, an answer that does not fit holds back those that would follow.
+        let loan = share.exchange_for(answer.len()).is_err().then_some(loan);
+        bytes_holding(answer.into(), (share, loan))
+    };
+    Ok(if is_large { background::run(running).await } else { running.await })
 }
 
 async fn read_command(

@@ -2,31 +2,38 @@
 
 use std::mem;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::FutureExt;
 use http::header::CONTENT_TYPE;
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, HeaderValue, Request, StatusCode};
+use http_body::Body;
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 use tracing::Instrument;
 use uuid::Uuid;
 
+use super::background::{self, LARGE_BODY};
 use super::body::Upload;
-use super::budget::Share;
+use super::budget::{SMALL_ANSWER, Share};
 use super::connection::Connection;
 use super::origin::Origin;
 use super::route::Route;
+use super::sending::reply_holding;
 use super::{Server, access, files, health, refuse};
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::api::{commands, console, joc, openapi, rest, services};
-use crate::model::settings::Settings;
+use crate::engine::Loan;
+use crate::model::definitions::Definitions;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
+/// What an answer that is made while it is sent, such as a file, has in memory.
+const STREAMED_BYTES: usize = 64 << 10;
 
 /// If the caller hangs up, this future is dropped, and with it the protocol's wait for an order.
 pub async fn answer(connection: &Connection, request: Request<Incoming>) -> Reply {
@@ -40,8 +47,8 @@ pub async fn answer(connection: &Connection, request: Request<Incoming>) -> Repl
     let path = percent_decode_str(uri.path()).decode_utf8_lossy();
     let route = Route::of(&path, &definitions);
 
-    let span = tracing::info_span!("request", id = id_text);
-    let exchange = Exchange { connection, settings: &definitions.settings, id, path: &path, route, head };
+    let span = tracing::info_span!("request", id = %id_text);
+    let exchange = Exchange { connection, definitions: &definitions, id, path: &path, route, head };
     let reply = AssertUnwindSafe(exchange.run(incoming)).catch_unwind().instrument(span).await;
     let reply = reply.unwrap_or_else(|_| failure(route, content_type, id));
 
@@ -53,7 +60,7 @@ pub async fn answer(connection: &Connection, request: Request<Incoming>) -> Repl
 
 struct Exchange<'a> {
     connection: &'a Connection,
-    settings: &'a Settings,
+    definitions: &'a Arc<Definitions>,
     id: Uuid,
     path: &'a str,
     route: Route<'a>,
@@ -62,12 +69,12 @@ struct Exchange<'a> {
 
 impl Exchange<'_> {
     async fn run(mut self, incoming: Incoming) -> Reply {
-        let mut upload = Upload::new(incoming, &self.head.headers, &self.settings.limits);
+        let mut upload = Upload::new(incoming, &self.head.headers, &self.definitions.settings.limits);
         match self.admit(&mut upload).await {
-            Ok((call, share)) => {
-                let reply = dispatch(&self.connection.server, self.route, call).await;
-                Reply { body: share.carry_body(reply.body), ..reply }
+            Ok((call, share)) if call.body.len() >= LARGE_BODY => {
+                Box::pin(self.in_background(call, share)).await
             }
+            Ok((call, share)) => carry_out(&self.connection.server, self.route, call, share).await,
             // Every refusal of the layers takes its form here, and only here.
             Err(rejection) => {
                 let (peer, status) = (self.connection.peer, rejection.status.as_u16());
@@ -78,8 +85,8 @@ impl Exchange<'_> {
     }
 
     async fn admit(&mut self, upload: &mut Upload) -> Result<(Call, Share), Rejection> {
-        let Self { connection, settings, route, head, .. } = self;
-        let server = &connection.server;
+        let Self { connection, definitions, route, head, .. } = self;
+        let (server, settings) = (&connection.server, &definitions.settings);
 
         connection.check_limit()?;
         let origin = Origin::of(head, connection, &settings.access)?;
@@ -103,6 +110,29 @@ impl Exchange<'_> {
             base_url: origin.base_url,
         };
         Ok((call, share))
+    }
+
+    async fn in_background(&self, call: Call, share: Share) -> Reply {
+        let (server, definitions) = (self.connection.server.clone(), self.definitions.clone());
+        let path = self.path.to_owned();
+        background::run(async move { carry_out(&server, Route::of(&path, &definitions), call, share).await })
+            .await
+    }
+}
+
+/// Makes the answer, and counts it until it has been sent.
+async fn carry_out(server: &Server, route: Route<'_>, call: Call, mut share: Share) -> Reply {
+    let (id, only_reads) = (call.id, call.method.is_safe());
+    let (reply, loan) = Loan::during(dispatch(server, route, call)).await;
+    let size = reply.body.size_hint().exact().map_or(STREAMED_BYTES, |size| size as usize);
+    if size <= SMALL_ANSWER {
+        return reply;
+    }
+    match share.exchange_for(size) {
+        Ok(()) => reply_holding(reply, share),
+        Err(rejection) if only_reads => refuse::render(&rejection, route, &HeaderMap::new(), &[], id),
+        // The work is done, so its answer must go out. Keeping the loan holds back those that would follow.
+        Err(_) => reply_holding(reply, (share, loan)),
     }
 }
 

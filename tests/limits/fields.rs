@@ -1,13 +1,9 @@
 //! JSON, forms, parts, parameters and compression.
 
-use std::io::Write;
-
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use reqwest::Method;
 
 use crate::support::{envelope, send};
-use crate::{expect_refusal, gateway, numbered};
+use crate::{expect_refusal, gateway, gzip, numbered};
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -45,12 +41,6 @@ async fn too_many_attachments_are_refused() {
     let parts = "--b\r\n\r\nx\r\n".repeat(100_000) + "--b--\r\n";
     let answer = server.post_as("/c", "multipart/related; boundary=b", parts).await;
     expect_refusal(&server, answer, "more than 1000 parts").await;
-}
-
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[tokio::test]

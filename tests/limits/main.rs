@@ -6,18 +6,32 @@ pub mod support;
 mod fields;
 mod markup;
 mod noise;
+mod transports;
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use support::{Answer, Server};
 
 /// The chain `c` does nothing, and has the synchronous service `/c`.
-async fn gateway(limits: &str) -> Server {
-    Server::start(&format!(
+fn config(limits: &str, in_server: &str) -> String {
+    format!(
         r#"<limits {limits}/>
-           <http_server><web_service name="c" url_path="/c" job_chain="c"/></http_server>
+           <http_server>{in_server}<web_service name="c" url_path="/c" job_chain="c"/></http_server>
            <jobs><job name="j" order="yes"><set/></job></jobs>
            <job_chains><job_chain name="c"><job_chain_node state="j" job="j"/></job_chain></job_chains>"#
-    ))
-    .await
+    )
+}
+
+async fn gateway(limits: &str) -> Server {
+    Server::start(&config(limits, "")).await
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// `pattern` that many times, with each `#` counting up.

@@ -1,7 +1,10 @@
 //! A configuration that most tests share, and a client that writes its own bytes.
 
+use std::io::Write;
 use std::net::SocketAddr;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use reqwest::{Method, RequestBuilder};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpSocket, TcpStream};
@@ -57,6 +60,12 @@ pub fn add_order() -> String {
 pub fn padded(size: usize) -> String {
     let envelope = add_order();
     envelope.clone() + &" ".repeat(size - envelope.len())
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
 }
 
 pub fn post(server: &Server, path: &str, body: impl Into<reqwest::Body>) -> RequestBuilder {

@@ -1,8 +1,9 @@
 use std::time::Duration;
 
+use futures_util::{StreamExt, stream};
+
 use crate::fixtures::*;
-use crate::support::{Server, envelope, eventually, send, until};
-use crate::transport::gzip;
+use crate::support::{http_client, send, until};
 
 #[tokio::test]
 async fn a_body_may_reach_the_limit_but_not_pass_it() {
@@ -85,6 +86,15 @@ async fn silent_clients_are_dropped() {
 }
 
 #[tokio::test]
+async fn a_silent_http_2_stream_is_refused() {
+    let server = limited(r#"silence="500ms""#).await;
+    let body = stream::iter([Ok::<_, std::io::Error>(add_order())]).chain(stream::pending());
+    let client = http_client().http2_prior_knowledge().build().unwrap();
+    let refused = send(client.post(server.url("/async")).body(reqwest::Body::wrap_stream(body))).await;
+    assert!(fault_text(&refused.expect_status(408)).contains("timed out"));
+}
+
+#[tokio::test]
 async fn a_trickle_is_not_enough_to_stay() {
     let server = limited(r#"silence="500ms""#).await;
     let mut wire = Wire::to(&server).await;
@@ -108,78 +118,4 @@ async fn waiting_for_an_answer_is_not_silence() {
         server.write("release", "");
     });
     answer.expect_status(200);
-}
-
-/// Sends all of a body but its last byte, and waits until the gateway holds it.
-async fn hold_bytes(server: &Server, path: &str, size: usize) -> Wire {
-    let in_flight = async || metric(server, "jobgate_bytes_in_flight").await.unwrap();
-    let (mut wire, before) = (Wire::to(server).await, in_flight().await);
-    wire.send_head(path, size, "").await;
-    wire.send(padded(size - 1)).await;
-    until("the bytes", async || in_flight().await >= before + size as f64).await;
-    wire
-}
-
-#[tokio::test]
-async fn large_bodies_leave_room_for_small_calls_and_other_services() {
-    let server = limited(r#"body="1MB" in_flight="2MB""#).await;
-    let mut held =
-        [hold_bytes(&server, "/async", 750_000).await, hold_bytes(&server, "/async", 750_000).await];
-
-    let refused = server.post("/async", padded(200_000)).await.expect_status(503);
-    assert_eq!(refused.header("retry-after"), "1");
-    assert!(fault_text(&refused).contains("bytes in flight"));
-    server.post("/async", add_order()).await.expect_status(200);
-    server.post("/sync", padded(200_000)).await.expect_status(200);
-
-    for wire in &mut held {
-        wire.send(" ").await;
-        wire.http_answer().await.expect_status(200);
-    }
-    server.post("/async", padded(1_000_000)).await.expect_status(200);
-    assert_eq!(metric(&server, "jobgate_bytes_in_flight").await, Some(0.0));
-}
-
-#[tokio::test]
-async fn one_service_cannot_take_all_connections() {
-    let server = limited(r#"connections="12""#).await;
-    let mut held = Vec::new();
-    for _ in 0..9 {
-        held.push(hold_bytes(&server, "/sync", 1000).await);
-    }
-    assert!(
-        fault_text(&server.post("/sync", add_order()).await.expect_status(503)).contains("too many calls")
-    );
-    server.post("/async", add_order()).await.expect_status(200);
-}
-
-#[tokio::test]
-async fn a_connection_past_the_limit_is_told_to_come_again() {
-    let server = limited(r#"connections="2""#).await;
-    let held = [Wire::to(&server).await, Wire::to(&server).await];
-    let refused = server.post("/async", add_order()).await.expect_status(503);
-    assert_eq!(refused.header("retry-after"), "1");
-    assert!(fault_text(&refused).contains("too many connections"));
-
-    drop(held);
-    eventually("room", async || {
-        Some(server.post("/async", add_order()).await).filter(|answer| answer.status == 200)
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn an_answer_that_is_not_read_counts_until_its_client_is_dropped() {
-    let (server, body) = (limited(r#"silence="2s""#).await, "x".repeat(8 << 20));
-    let mut wire = Wire::to(&server).await;
-    let call =
-        envelope(&format!("<sos:addOrder><sos:xml_payload><a>{body}</a></sos:xml_payload></sos:addOrder>"));
-    wire.send_head("/sync", call.len(), "").await;
-    wire.send(call).await;
-    let answered = r#"jobgate_requests_total{route="/sync",status="200"}"#;
-    until("the answer", async || metric(&server, answered).await.is_some()).await;
-    assert!(metric(&server, "jobgate_bytes_in_flight").await > Some(body.len() as f64));
-
-    until("the drop", async || metric(&server, "jobgate_bytes_in_flight").await == Some(0.0)).await;
-    assert!(wire.rest().await.len() < body.len());
 }

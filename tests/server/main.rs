@@ -11,6 +11,7 @@ mod framing;
 mod lifecycle;
 mod limits;
 mod monitoring;
+mod overload;
 mod proxies;
 mod raw;
 mod routing;

@@ -1,16 +1,10 @@
 use std::io::Write;
 
 use flate2::Compression;
-use flate2::write::{GzEncoder, ZlibEncoder};
+use flate2::write::ZlibEncoder;
 
 use crate::fixtures::*;
 use crate::support::{http_client, send, until};
-
-pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
 
 #[tokio::test]
 async fn http_1_0_needs_no_host_and_is_answered_with_a_length() {
@@ -92,16 +86,18 @@ async fn a_body_that_is_cut_short_makes_no_order() {
 
 #[tokio::test]
 async fn a_caller_who_hangs_up_cancels_an_order_that_has_not_begun() {
-    let (server, body) = (plain().await, add_order());
-    server.command(r#"<job_chain.modify job_chain="held" state="stopped"/>"#).await;
-    let mut wire = Wire::to(&server).await;
-    wire.send_head("/held", body.len(), "").await;
-    wire.send(body).await;
-    until("the order", async || metric(&server, "jobgate_orders_added_total").await == Some(1.0)).await;
+    for body in [add_order(), padded(2 << 20)] {
+        let server = plain().await;
+        server.command(r#"<job_chain.modify job_chain="held" state="stopped"/>"#).await;
+        let mut wire = Wire::to(&server).await;
+        wire.send_head("/held", body.len(), "").await;
+        wire.send(body).await;
+        until("the order", async || metric(&server, "jobgate_orders_added_total").await == Some(1.0)).await;
 
-    drop(wire);
-    let cancelled = r#"jobgate_orders_ended_total{outcome="cancelled"}"#;
-    until("its end", async || metric(&server, cancelled).await == Some(1.0)).await;
+        drop(wire);
+        let cancelled = r#"jobgate_orders_ended_total{outcome="cancelled"}"#;
+        until("its end", async || metric(&server, cancelled).await == Some(1.0)).await;
+    }
 }
 
 #[tokio::test]
