@@ -5,24 +5,30 @@ use std::path::Path;
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
 
-use crate::support::{envelope, until};
+use crate::support::{Server, envelope, until};
 use crate::{Cluster, STATUS, work};
 
 /// Hangs at the node `old`, and succeeds at any other.
 const HANGS_AT_OLD: &str = r#"echo "node=$NODE" >> "$SCHEDULER_RETURN_VALUES"
     if [ "$NODE" = old ]; then echo $$ > pid; until [ -e go ]; do sleep 0.05; done; fi"#;
 
-fn is_alive(pid: &str) -> bool {
-    let status = std::fs::read_to_string(Path::new("/proc").join(pid.trim()).join("status"));
+/// Returns the node `old`, and the id of the order whose script hangs there.
+async fn hanging_at_old() -> (Cluster, Server, String) {
+    let cluster = Cluster::new(&work("", HANGS_AT_OLD));
+    let old = cluster.node("old").await;
+    let id = old.add_order("work", &[]).await;
+    old.wait_for_file("pid").await;
+    (cluster, old, id)
+}
+
+fn is_script_alive(old: &Server) -> bool {
+    let status = std::fs::read_to_string(Path::new("/proc").join(old.read("pid").trim()).join("status"));
     status.is_ok_and(|status| !status.contains("(zombie)"))
 }
 
 #[tokio::test]
 async fn a_dead_nodes_order_resumes_elsewhere() {
-    let cluster = Cluster::new(&work("", HANGS_AT_OLD));
-    let mut old = cluster.node("old").await;
-    let id = old.add_order("work", &[]).await;
-    old.wait_for_file("pid").await;
+    let (cluster, mut old, id) = hanging_at_old().await;
     let new = cluster.node("new").await;
 
     old.kill();
@@ -36,16 +42,13 @@ async fn a_dead_nodes_order_resumes_elsewhere() {
 
 #[tokio::test]
 async fn a_frozen_nodes_script_is_killed_before_its_step_runs_elsewhere() {
-    let cluster = Cluster::new(&work("", HANGS_AT_OLD));
-    let mut old = cluster.node("old").await;
-    let id = old.add_order("work", &[]).await;
-    let pid = old.wait_for_file("pid").await;
+    let (cluster, mut old, id) = hanging_at_old().await;
     let new = cluster.node("new").await;
 
     old.signal(Signal::SIGSTOP);
     new.wait_for_status(&id, &["succeeded"]).await;
 
-    assert!(!is_alive(&pid));
+    assert!(!is_script_alive(&old));
     old.signal(Signal::SIGCONT);
     old.write("go", "");
     drop(new);
@@ -54,15 +57,12 @@ async fn a_frozen_nodes_script_is_killed_before_its_step_runs_elsewhere() {
 
 #[tokio::test]
 async fn the_late_result_of_a_frozen_node_does_not_count() {
-    let cluster = Cluster::new(&work("", HANGS_AT_OLD));
-    let mut old = cluster.node("old").await;
-    let id = old.add_order("work", &[]).await;
-    let pid = old.wait_for_file("pid").await;
+    let (cluster, mut old, id) = hanging_at_old().await;
     let new = cluster.node("new").await;
 
     old.signal(Signal::SIGSTOP);
     old.write("go", "");
-    until("the script to succeed", async || !is_alive(&pid)).await;
+    until("the script to succeed", async || !is_script_alive(&old)).await;
     new.wait_for_status(&id, &["succeeded"]).await;
     old.signal(Signal::SIGCONT);
     old.run_order("work", &[]).await;
