@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod hash_password;
 mod init;
+mod input;
 mod order;
 mod query;
 mod serve;
@@ -14,14 +15,19 @@ mod store;
 mod watchdog;
 mod xslt;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::jobs::process::init::{inherits_orphans, supervise};
 
+/// That of a program that SIGPIPE has ended.
+const OUTPUT_CLOSED: u8 = 141;
+
+type Error = Box<dyn std::error::Error + Send + Sync>;
 /// An error is printed, and the exit code is 1.
-type Exit = Result<ExitCode, Box<dyn std::error::Error + Send + Sync>>;
+type Exit = Result<ExitCode, Error>;
 
 #[derive(Parser)]
 #[command(name = "jobgate", version, about)]
@@ -77,6 +83,9 @@ pub fn run() -> ExitCode {
         Command::Watchdog(args) => watchdog::run(args),
     };
     exit.unwrap_or_else(|error| {
+        if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::from(OUTPUT_CLOSED);
+        }
         eprintln!("error: {error}");
         ExitCode::FAILURE
     })

@@ -1,10 +1,11 @@
 //! `jobgate query`: tries an expression as a step would.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::Exit;
+use super::input::{pair, read};
+use super::{Error, Exit};
 use crate::document::Sandbox;
 use crate::document::query::{self, Input, Language, Query};
 use crate::model::http::RESPONSE_REPORT;
@@ -12,17 +13,15 @@ use crate::model::path::ObjectPath;
 use crate::model::settings::Limits;
 use crate::store::{Location, Store};
 
-type Error = Box<dyn std::error::Error + Send + Sync>;
-
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     expression: Expression,
-    /// A JSON or XML file; without it, or with `-`, stdin
-    #[arg(conflicts_with = "job")]
-    file: Option<PathBuf>,
+    /// A JSON or XML file, or `-` for stdin
+    #[arg(conflicts_with = "job", default_value = "-")]
+    file: PathBuf,
     /// A prefix for XPath and XQuery
-    #[arg(long, value_name = "PREFIX=URI", value_parser = namespace)]
+    #[arg(long, value_name = "PREFIX=URI", value_parser = pair)]
     namespace: Vec<(String, String)>,
     /// Read the last response that this job kept
     #[arg(long)]
@@ -67,9 +66,9 @@ pub fn run(args: &Args) -> Exit {
         eprintln!("note: a step would write this to {}", redirect.file);
     }
     let bounds = Limits::default().bounds();
-    let input = match (&args.job, &args.file) {
-        (Some(job), _) => last_response(job, args)?,
-        (None, file) => Input::new(read(file.as_deref(), bounds.bytes)?, ""),
+    let input = match &args.job {
+        Some(job) => last_response(job, args)?,
+        None => read_file(&args.file, bounds.bytes)?,
     };
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let matches = runtime.block_on(query.matches(&input, bounds))?;
@@ -77,11 +76,11 @@ pub fn run(args: &Args) -> Exit {
     std::mem::forget(input);
 
     let mut stdout = io::BufWriter::new(io::stdout().lock());
-    let mut lines = matches.into_iter().map(|found| query.quoted(found).into_text());
-    match lines.try_for_each(|line| writeln!(stdout, "{line}")).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
+    for found in matches {
+        writeln!(stdout, "{}", query.quoted(found).into_text())?;
     }
+    stdout.flush()?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The hidden command that runs one expression for a gateway.
@@ -107,24 +106,12 @@ fn compile(args: &Args) -> Result<Query, Error> {
     Ok(query.map_err(|error| format!("--{}: {error}", language.name()))?)
 }
 
-fn namespace(text: &str) -> Result<(String, String), &'static str> {
-    let (prefix, uri) = text.split_once('=').ok_or("write PREFIX=URI")?;
-    Ok((prefix.to_owned(), uri.to_owned()))
-}
-
-fn read(file: Option<&Path>, limit: usize) -> Result<Vec<u8>, Error> {
-    let file = file.filter(|file| *file != Path::new("-"));
-    let unreadable = |error| format!("{}: {error}", file.unwrap_or(Path::new("stdin")).display());
-    let reader: Box<dyn Read> = match file {
-        Some(file) => Box::new(std::fs::File::open(file).map_err(unreadable)?),
-        None => Box::new(io::stdin()),
-    };
-    let mut bytes = Vec::new();
-    reader.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+fn read_file(file: &Path, limit: usize) -> Result<Input, Error> {
+    let bytes = read(file, limit as u64 + 1)?;
     if bytes.len() > limit {
         return Err(format!("the input is larger than a payload's limit of {limit} bytes").into());
     }
-    Ok(bytes)
+    Ok(Input::new(bytes, ""))
 }
 
 fn last_response(job: &str, args: &Args) -> Result<Input, Error> {

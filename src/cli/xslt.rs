@@ -1,11 +1,12 @@
 //! `jobgate xslt`: transforms a file as the server would.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::Exit;
+use super::input::{pair, read};
 use crate::document::Sandbox;
 use crate::document::xml::{Document, Error, Limits, Stylesheet};
 
@@ -16,7 +17,7 @@ pub struct Args {
     /// An XML file, or `-` for stdin
     input: PathBuf,
     /// A string for the `xsl:param` of that name
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
     params: Vec<(String, String)>,
 }
 
@@ -26,7 +27,7 @@ pub fn run(args: &Args) -> Exit {
     let sandbox = Sandbox::new(folders.map(Path::to_owned));
     let stylesheet = Stylesheet::from_file(&args.stylesheet, &sandbox).map_err(in_stylesheet)?;
 
-    let bytes = read(&args.input).map_err(|error| format!("{}: {error}", args.input.display()))?;
+    let bytes = read(&args.input, u64::MAX)?;
     let mut input =
         Document::parse(&bytes, None, &Limits::default()).map_err(|error| located(&error, &args.input))?;
 
@@ -38,20 +39,6 @@ pub fn run(args: &Args) -> Exit {
     }
     io::stdout().write_all(&output.serialize().map_err(in_stylesheet)?.bytes)?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn name_and_value(param: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = param.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
-fn read(input: &Path) -> io::Result<Vec<u8>> {
-    if input != Path::new("-") {
-        return std::fs::read(input);
-    }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// `FILE:LINE: cause`, where `file` serves unless the error names another.

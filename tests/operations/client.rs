@@ -32,6 +32,8 @@ async fn the_exit_code_tells_how_it_went() {
         ("add quick text", 2),
         ("add quick --timeout 1", 2),
         ("cancel ..", 2),
+        ("list --chain=", 2),
+        ("add quick --key=", 2),
         ("add flaky --id f --wait", 3),
         ("show f", 0),
         ("retry f --follow", 3),
@@ -44,6 +46,20 @@ async fn the_exit_code_tells_how_it_went() {
         let output = order(&server, &args.split(' ').collect::<Vec<_>>());
         assert_eq!(output.code, code, "{args}: {output:?}");
     }
+}
+
+#[tokio::test]
+async fn a_key_of_any_text_makes_add_safe_to_repeat() {
+    let server = plain().await;
+    let [first, again] = [(); 2].map(|()| order(&server, &["add", "quick", "--key", "Köln 7"]));
+    assert_eq!((first.code, &first.stdout), (0, &again.stdout), "{first:?}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_request_that_was_cut_off_is_not_said_to_have_failed() {
+    let mock = Mock::replying([MockReply::hang_up()]);
+    let output = cli(&["order", "add", "quick", "--url", &mock.base_url]);
+    assert!(output.code == 1 && output.stderr.contains("may have been carried out"), "{output:?}");
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::fixtures::order_command;
-use crate::support::{Folder, Setup, cli, run};
+use crate::support::{Folder, Setup, cli, jobgate, run};
 
 #[tokio::test]
 async fn the_starter_has_no_problem_and_the_commands_that_init_prints_work() {
@@ -50,5 +50,15 @@ fn bash_completes_the_commands_that_are_meant_for_people() {
     assert!(!script.contains("watchdog"));
     for shell in ["zsh", "fish", "elvish", "powershell"] {
         assert!(cli(&["completions", shell]).stdout.contains("follow"), "{shell}");
+    }
+}
+
+#[test]
+fn a_closed_output_ends_a_command_without_a_word() {
+    let folder = Setup::new("").file("a.json", "1").folder;
+    for args in [&["check"][..], &["completions", "bash"], &["query", "--jq", ".", "a.json"]] {
+        let (_, writer) = std::io::pipe().unwrap();
+        let output = jobgate().args(args).current_dir(folder.path("")).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(141), &[][..]), "{args:?}");
     }
 }

@@ -1,18 +1,19 @@
 //! `jobgate order add`.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
+use std::path::PathBuf;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use indexmap::IndexMap;
 use reqwest::Method;
+use reqwest::header::HeaderValue;
 use serde_json::json;
 
 use super::client::order_id;
 use super::{Error, Session, view, watch};
 use crate::cli::Exit;
+use crate::cli::input::{filled, pair, read};
 use crate::model::media;
 
 #[derive(clap::Args)]
@@ -50,15 +51,14 @@ pub struct Args {
     #[arg(long)]
     state: Option<String>,
     /// Makes the command safe to repeat: the same key returns the first order
-    #[arg(long)]
-    key: Option<String>,
+    #[arg(long, value_parser = key)]
+    key: Option<HeaderValue>,
     #[command(flatten)]
     watch: watch::Args,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("put `=` after the name")?;
-    Ok((name.to_owned(), value.to_owned()))
+fn key(text: &str) -> Result<HeaderValue, &'static str> {
+    HeaderValue::from_bytes(filled(text)?.as_bytes()).map_err(|_| "a key has no control characters")
 }
 
 impl Session {
@@ -75,7 +75,7 @@ impl Session {
             "state": args.state,
         });
         if let Some(file) = &args.payload {
-            let bytes = read(file).map_err(|error| format!("{}: {error}", file.display()))?;
+            let bytes = read(file, u64::MAX)?;
             body["payload_type"] = args.payload_type.as_deref().unwrap_or_else(|| media_type(&bytes)).into();
             body["payload_encoding"] = "base64".into();
             body["payload"] = STANDARD.encode(bytes).into();
@@ -95,15 +95,6 @@ fn secrets(variables: Vec<(String, String)>) -> Result<IndexMap<String, String>,
         Err(_) => Err(format!("--secret {name}: after `=`, name an environment variable that is set").into()),
     };
     variables.into_iter().map(read).collect()
-}
-
-fn read(file: &Path) -> io::Result<Vec<u8>> {
-    if file != Path::new("-") {
-        return fs::read(file);
-    }
-    let mut bytes = Vec::new();
-    io::stdin().read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 fn media_type(bytes: &[u8]) -> &'static str {

@@ -68,6 +68,8 @@ pub fn order_id(text: &str) -> Result<String, &'static str> {
 pub enum Failure {
     #[error("no answer from {0}: {1}; start a gateway there, or name another with --url")]
     Unreachable(String, String),
+    #[error("no answer from {0}: {1}; the request may have been carried out all the same")]
+    CutOff(String, String),
     #[error("{1} (HTTP {status})", status = .0.as_u16())]
     Refused(StatusCode, String),
     #[error("the answer from {0} is not that of a jobgate API: {1}")]
@@ -78,7 +80,7 @@ impl Failure {
     /// A gateway that is restarting looks like this, also from behind a proxy.
     pub fn may_pass(&self) -> bool {
         match self {
-            Self::Unreachable(..) => true,
+            Self::Unreachable(..) | Self::CutOff(..) => true,
             Self::Refused(status, _) => matches!(status.as_u16(), 502..=504),
             Self::Foreign(..) => false,
         }
@@ -130,10 +132,13 @@ impl Client {
     pub async fn send<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<Received<T>, Failure> {
         // The origin alone, since the URL may hold a password.
         let origin = self.base.origin().ascii_serialization();
-        let unreachable = |error: reqwest::Error| Failure::Unreachable(origin.clone(), root_cause(error));
-        let response = request.send().await.map_err(unreachable)?;
+        let unanswered = |error: reqwest::Error| match error.is_connect() || error.is_builder() {
+            true => Failure::Unreachable(origin.clone(), root_cause(error)),
+            false => Failure::CutOff(origin.clone(), root_cause(error)),
+        };
+        let response = request.send().await.map_err(unanswered)?;
         let status = response.status();
-        let body = response.text().await.map_err(unreachable)?;
+        let body = response.text().await.map_err(unanswered)?;
         if status.is_success() {
             return Received::parse(body).map_err(|error| Failure::Foreign(origin, error.to_string()));
         }

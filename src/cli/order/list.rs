@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::answers::{Order, Page};
 use super::{Session, view};
 use crate::cli::Exit;
+use crate::cli::input::filled;
 use crate::model::history::MAX_LISTED;
 
 #[derive(clap::Args)]
@@ -24,31 +25,31 @@ pub struct Args {
 #[derive(clap::Args, Serialize)]
 struct Search {
     /// In this job chain
-    #[arg(long = "chain", value_name = "CHAIN")]
+    #[arg(long = "chain", value_name = "CHAIN", value_parser = filled)]
     job_chain: Option<String>,
     /// queued, running, suspended, succeeded, failed, cancelled, live or ended
-    #[arg(long)]
+    #[arg(long, value_parser = filled)]
     status: Option<String>,
     /// At this node
-    #[arg(long)]
+    #[arg(long, value_parser = filled)]
     state: Option<String>,
     /// With this id
-    #[arg(long)]
+    #[arg(long, value_parser = filled)]
     id: Option<String>,
     /// With this in the title
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = filled)]
     title: Option<String>,
     /// With this parameter
-    #[arg(long, value_name = "NAME[=VALUE]")]
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = filled)]
     param: Option<String>,
     /// Added since a time such as `2031-03-04 09:15`, or an age such as `2h`
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", value_parser = filled)]
     from: Option<String>,
     /// Added before that
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", value_parser = filled)]
     before: Option<String>,
     /// order, task or delivery
-    #[arg(long)]
+    #[arg(long, value_parser = filled)]
     kind: Option<String>,
     /// The children of the order with this history id
     #[arg(long, value_name = "N")]
@@ -77,7 +78,7 @@ impl Session {
             self.terminal.print(&view::listing(rows))?;
         }
         if cursor.is_some() {
-            self.terminal.remark("more orders may match; raise --limit to see them");
+            eprintln!("more orders may match; raise --limit to see them");
         }
         Ok(ExitCode::SUCCESS)
     }

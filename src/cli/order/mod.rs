@@ -15,9 +15,7 @@ use reqwest::Method;
 
 use self::client::{Client, Which};
 use self::terminal::Terminal;
-use super::Exit;
-
-type Error = Box<dyn std::error::Error + Send + Sync>;
+use super::{Error, Exit};
 
 const EXIT_CODES: &str = "Exit codes: 0 done, 1 refused or no gateway, 2 wrong usage; \
     with --wait or --follow also 3 the order failed, 4 it was cancelled, 5 --timeout has passed.";
@@ -27,11 +25,11 @@ const EXIT_CODES: &str = "Exit codes: 0 done, 1 refused or no gateway, 2 wrong u
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    #[command(flatten)]
-    connection: client::Args,
     /// Print the gateway's JSON, one document on each line
     #[arg(long, global = true)]
     json: bool,
+    #[command(flatten)]
+    connection: client::Args,
 }
 
 #[derive(clap::Subcommand)]
@@ -75,11 +73,10 @@ pub fn run(args: Args) -> Exit {
             Session { client: Client::new(args.connection)?, terminal: Terminal { json: args.json } };
         session.run(args.command).await
     });
-    exit.or_else(|error| match error.downcast_ref::<io::Error>() {
-        // As a program that SIGPIPE ends: without a word, and without claiming success.
-        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::from(141)),
-        _ => Err(terminal::line(&error.to_string()).into()),
-    })
+    // Any other error may quote the gateway, and so a caller.
+    exit.map_err(
+        |error| if error.is::<io::Error>() { error } else { terminal::line(&error.to_string()).into() },
+    )
 }
 
 impl Session {

@@ -1,4 +1,4 @@
-//! All output goes through here, so that no text from a caller or a job can steer the terminal.
+//! All text from a caller or a job goes through here, so that none can steer the terminal.
 
 use std::io::{self, Write};
 
@@ -16,10 +16,6 @@ impl Terminal {
     /// such characters only in strings.
     pub fn print_json(&self, json: &str) -> io::Result<()> {
         write_out(&(escaped(&json.replace(['\n', '\r', '\t'], " "), &[]) + "\n"))
-    }
-
-    pub fn remark(&self, text: &str) {
-        eprintln!("{text}");
     }
 }
 

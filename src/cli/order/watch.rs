@@ -59,21 +59,21 @@ impl Session {
             self.print_order(&order, brief)?;
             return Ok(ExitCode::SUCCESS);
         }
-        let order = self.watch(&order.value, args).await?;
+        let order = self.watch(order, args).await?;
         self.print_order(&order, view::whole)?;
         Ok(exit_code(order.value.status))
     }
 
     pub(super) async fn log(&self, which: Which, args: &Args) -> Exit {
-        let mut order: Order = self.client.send(self.client.about(&which, Method::GET, &[])).await?.value;
+        let mut order = self.client.send(self.client.about(&which, Method::GET, &[])).await?;
         let is_watching = args.wait || args.follow;
         if is_watching {
-            order = self.watch(&order, args).await?.value;
+            order = self.watch(order, args).await?;
         }
         if !args.follow {
-            self.print_log(&Which::of(&order), false).await?;
+            self.print_log(&Which::of(&order.value), false).await?;
         }
-        Ok(if is_watching { exit_code(order.status) } else { ExitCode::SUCCESS })
+        Ok(if is_watching { exit_code(order.value.status) } else { ExitCode::SUCCESS })
     }
 
     fn print_order(&self, order: &Received<Order>, view: fn(&Order) -> String) -> std::io::Result<()> {
@@ -84,13 +84,13 @@ impl Session {
     }
 
     /// Returns the order when it has ended or the time is up.
-    async fn watch(&self, order: &Order, args: &Args) -> Result<Received<Order>, Error> {
-        let which = Which::of(order);
+    async fn watch(&self, order: Received<Order>, args: &Args) -> Result<Received<Order>, Error> {
+        let (which, id) = (Which::of(&order.value), order.value.id.clone());
         let ending = async {
             if args.follow {
                 self.print_log(&which, true).await?;
             }
-            self.until_ended(&which).await
+            if order.value.status.has_ended() { Ok(order) } else { self.until_ended(&which).await }
         };
         let ended = match tokio::time::timeout(args.timeout.unwrap_or(Duration::MAX), ending).await {
             Ok(ended) => ended,
@@ -98,7 +98,7 @@ impl Session {
         };
         // After `add`, this is the only place that tells the id.
         ended.map_err(|error| match error.is::<Failure>() {
-            true => format!("lost sight of order `{}`: {error}", order.id).into(),
+            true => format!("lost sight of order `{id}`: {error}").into(),
             false => error,
         })
     }

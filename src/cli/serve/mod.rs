@@ -4,15 +4,14 @@ mod logging;
 mod stopping;
 
 use std::env;
-use std::error::Error;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Exit;
+use super::{Error, Exit};
 use crate::api::commands;
 use crate::api::gateway::Gateway;
 use crate::config::{Live, parse_duration};
@@ -72,7 +71,7 @@ enum Ended {
     Restart { port: u16 },
 }
 
-async fn serve(args: &Args) -> Result<Ended, Box<dyn Error + Send + Sync>> {
+async fn serve(args: &Args) -> Result<Ended, Error> {
     let data_folder = args.data.clone().unwrap_or_else(|| args.config.with_file_name("data"));
     let config = load(args, &data_folder)?;
     let definitions = config.current().definitions.clone();
@@ -102,7 +101,7 @@ async fn serve(args: &Args) -> Result<Ended, Box<dyn Error + Send + Sync>> {
     Ok(if shutdown.restart { Ended::Restart { port } } else { Ended::Stop })
 }
 
-fn load(args: &Args, data_folder: &std::path::Path) -> Result<Arc<Live>, &'static str> {
+fn load(args: &Args, data_folder: &Path) -> Result<Arc<Live>, &'static str> {
     let loaded = Live::load(&args.config, data_folder);
     let problems = loaded.as_ref().map_or_else(Clone::clone, |config| config.current().problems.clone());
     for problem in problems.iter() {
@@ -114,7 +113,7 @@ fn load(args: &Args, data_folder: &std::path::Path) -> Result<Arc<Live>, &'stati
     loaded.or(Err("the gateway cannot start with this configuration; correct the errors above"))
 }
 
-async fn begin(gateway: &Gateway) -> Result<(), Box<dyn Error + Send + Sync>> {
+async fn begin(gateway: &Gateway) -> Result<(), Error> {
     let startup = gateway.config.current().startup.clone();
     commands::run_at_startup(gateway, startup)
         .await
