@@ -48,10 +48,18 @@ impl Call {
         self.body = body;
     }
 
+    pub fn only_reads(&self) -> bool {
+        self.method == Method::GET || self.method == Method::HEAD
+    }
+
+    /// The names and values of the query string.
+    pub fn queries(&self) -> form_urlencoded::Parse<'_> {
+        form_urlencoded::parse(self.uri.query().unwrap_or_default().as_bytes())
+    }
+
     /// The first query parameter of this name in any letter case; that of `?wsdl` is empty.
     pub fn query(&self, name: &str) -> Option<Cow<'_, str>> {
-        let mut pairs = form_urlencoded::parse(self.uri.query()?.as_bytes());
-        pairs.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        self.queries().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value)
     }
 
     /// The public address that was called, without its query.

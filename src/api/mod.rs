@@ -1,5 +1,6 @@
 //! One module for each protocol. Each translates its wire format to and from the engine's operations.
 
+mod backlog;
 pub mod call;
 pub mod commands;
 pub mod console;
@@ -8,12 +9,14 @@ pub mod gateway;
 mod host;
 mod idempotency;
 pub mod joc;
+mod json_input;
 pub mod openapi;
-pub mod operations;
-pub mod order_json;
+mod operations;
+mod order_json;
 mod payloads;
 pub mod rejection;
 pub mod reply;
 pub mod rest;
 mod room;
+mod search;
 pub mod services;

@@ -84,9 +84,17 @@ impl Rejection {
 
 impl From<engine::Error> for Rejection {
     fn from(error: engine::Error) -> Self {
+        match error {
+            engine::Error::Refused(refusal) => refusal.into(),
+            error => Self::unavailable(error.to_string()),
+        }
+    }
+}
+
+impl From<Refusal> for Rejection {
+    fn from(refusal: Refusal) -> Self {
         use Refusal::*;
-        let message = error.to_string();
-        let engine::Error::Refused(refusal) = error else { return Self::unavailable(message) };
+        let message = refusal.to_string();
         match refusal {
             QueueFull(_) => Self::unavailable(message),
             UnknownChain(_) | UnknownJob(_) | UnknownOrder(_) | UnknownService(_) => Self::not_found(message),

@@ -4,7 +4,10 @@ use std::io;
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
-use http::header::{CONTENT_TYPE, IntoHeaderName};
+use http::header::{
+    CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE, IntoHeaderName, LOCATION,
+    X_CONTENT_TYPE_OPTIONS,
+};
 use http::{HeaderMap, HeaderValue, Response, StatusCode};
 use http_body::Frame;
 use http_body_util::combinators::UnsyncBoxBody;
@@ -46,6 +49,19 @@ impl Reply {
                 Self::empty(StatusCode::INTERNAL_SERVER_ERROR)
             }
         }
+    }
+
+    pub fn see_other(address: &str) -> Self {
+        Self::empty(StatusCode::SEE_OTHER).with_header(LOCATION, address)
+    }
+
+    /// Bytes that a caller or a job wrote. Whatever they are, a browser saves them and runs nothing.
+    pub fn download(name: &str, bytes: impl Into<Bytes>) -> Self {
+        let name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-', "_");
+        Self::new(StatusCode::OK, "application/octet-stream", bytes)
+            .with_header(CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))
+            .with_header(X_CONTENT_TYPE_OPTIONS, "nosniff")
+            .with_header(CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox")
     }
 
     /// 200, with no `Content-Type` yet.

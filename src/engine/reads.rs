@@ -76,13 +76,15 @@ impl Engine {
         Ok(OrderPage { orders: page.orders.into_iter().map(Order::masked).collect(), ..page })
     }
 
-    /// The orders that will wake next, soonest first.
-    pub async fn coming_starts(&self, target: Option<Target>, limit: usize) -> Result<Vec<Order>, Error> {
-        let limit = limit.min(MAX_LISTED);
-        let orders = self.read(move |tx| match target {
-            Some(target) => Ok(tx.waking_orders_in(&target, limit)?),
-            None => Ok(tx.waking_orders(Timestamp::MAX, limit)?),
-        });
+    /// The orders that will wake next, soonest first, after the one with that time and history id.
+    pub async fn coming_starts(
+        &self,
+        target: Option<Target>,
+        after: Option<(Timestamp, i64)>,
+        limit: usize,
+    ) -> Result<Vec<Order>, Error> {
+        let orders =
+            self.read(move |tx| Ok(tx.coming_starts(target.as_ref(), after, limit.min(MAX_LISTED))?));
         Ok(orders.await?.into_iter().map(Order::masked).collect())
     }
 
@@ -146,9 +148,14 @@ impl Engine {
         self.read(move |tx| Ok(tx.activity(since)?)).await
     }
 
-    /// Newest first.
-    pub async fn audit(&self, history_id: Option<i64>, limit: usize) -> Result<Vec<AuditEntry>, Error> {
-        self.read(move |tx| Ok(tx.audit(history_id, limit)?)).await
+    /// Newest first, each with its id, and below that id if there is one.
+    pub async fn audit(
+        &self,
+        history_id: Option<i64>,
+        before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<(i64, AuditEntry)>, Error> {
+        self.read(move |tx| Ok(tx.audit(history_id, before, limit)?)).await
     }
 
     pub async fn nodes(&self) -> Result<Vec<ClusterNode>, Error> {

@@ -30,16 +30,25 @@ impl Tx<'_> {
         self.connection.insert("audit", values![id, entry.history_id, entry.time, &encode(entry)?])
     }
 
-    /// Newest first.
-    pub fn audit(&mut self, history_id: Option<i64>, most: usize) -> Result<Vec<AuditEntry>> {
-        let most = most.min(MAX_LISTED);
-        match history_id {
-            Some(id) => self.all(
-                "SELECT body FROM audit WHERE history_id = ?1 ORDER BY id DESC LIMIT ?2",
-                values![id, most],
-            ),
-            None => self.all("SELECT body FROM audit ORDER BY id DESC LIMIT ?1", values![most]),
-        }
+    /// Newest first, each with its id, and below that id if there is one.
+    pub fn audit(
+        &mut self,
+        history_id: Option<i64>,
+        before: Option<i64>,
+        most: usize,
+    ) -> Result<Vec<(i64, AuditEntry)>> {
+        let (before, most) = (before.unwrap_or(i64::MAX), most.min(MAX_LISTED));
+        let rows = match history_id {
+            Some(history_id) => self.connection.query(
+                "SELECT id, body FROM audit WHERE history_id = ?3 AND id < ?1 ORDER BY id DESC LIMIT ?2",
+                values![before, most, history_id],
+            )?,
+            None => self.connection.query(
+                "SELECT id, body FROM audit WHERE id < ?1 ORDER BY id DESC LIMIT ?2",
+                values![before, most],
+            )?,
+        };
+        rows.iter().map(|row| Ok((row.int(0), row.decode(1)?))).collect()
     }
 
     /// Takes a bounded number of the oldest entries.

@@ -168,11 +168,27 @@ impl Tx<'_> {
         )
     }
 
-    pub fn waking_orders_in(&mut self, target: &Target, most: usize) -> Result<Vec<Order>> {
-        self.all(
-            "SELECT body FROM orders WHERE inside = ?1 AND wake_at + 0 IS NOT NULL ORDER BY wake_at + 0 LIMIT ?2",
-            values![&*target_key(target), most],
-        )
+    /// Soonest first, after the order with that time and history id.
+    pub fn coming_starts(
+        &mut self,
+        target: Option<&Target>,
+        after: Option<(Timestamp, i64)>,
+        most: usize,
+    ) -> Result<Vec<Order>> {
+        let (time, history_id) = after.unwrap_or((Timestamp::MIN, 0));
+        match target {
+            // The sum keeps the planner from walking all waiting orders to find those of one chain.
+            Some(target) => self.all(
+                "SELECT body FROM orders WHERE inside = ?4 AND (wake_at + 0, history_id) > (?1, ?2)
+                 ORDER BY wake_at + 0, history_id LIMIT ?3",
+                values![time, history_id, most, &*target_key(target)],
+            ),
+            None => self.all(
+                "SELECT body FROM orders WHERE wake_at IS NOT NULL AND (wake_at, history_id) > (?1, ?2)
+                 ORDER BY wake_at, history_id LIMIT ?3",
+                values![time, history_id, most],
+            ),
+        }
     }
 
     pub fn next_wake(&mut self) -> Result<Option<Timestamp>> {

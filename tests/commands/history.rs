@@ -77,7 +77,7 @@ async fn a_log_stays_text_in_answers_and_pages() {
             .expect_text("&lt;script&gt;&amp;");
         assert!(page.header("content-type").starts_with("text/html"));
     }
-    for query in ["task=987654", "task=x", "job=nothing", "order=nobody", ""] {
+    for query in ["task=987654", "task=x", "job=nothing", "order=nobody", "order=o&history_id=x", ""] {
         server.get(&format!("/show_log?{query}")).await.expect_status(404);
     }
 }

@@ -47,7 +47,7 @@ async fn a_failed_order_is_found_and_retried_without_scripts() {
     server.wait_for_status("atlas", &["failed"]).await;
     server.write("paper", "");
 
-    browser.open(&server.url("/console/")).await;
+    browser.open(&server.url("/")).await;
     assert_eq!(browser.evaluate("document.getElementById('refreshing').hidden").await, true);
     browser.click("atlas").await;
     browser.click("Retry from the failed step").await;

@@ -119,6 +119,19 @@ async fn the_overview_counts_what_has_ended_and_what_waits() {
 }
 
 #[tokio::test]
+async fn starts_and_actions_go_on_on_a_second_page() {
+    let server = gateway().await;
+    let add = |number| format!(r#"<add_order job_chain="quick" id="{number}" at="2099-01-01 00:00"/>"#);
+    let commands = String::from_iter((0..101).map(add)) + &r#"<modify_spooler cmd="continue"/>"#.repeat(100);
+    server.command(&format!(r#"<commands><modify_spooler cmd="pause"/>{commands}</commands>"#)).await;
+
+    let later = address_of(&open(&server, "starts").await, "Later starts");
+    assert_eq!(listed_ids(&open(&server, &later).await), ["100"]);
+    let older = open(&server, &address_of(&open(&server, "system").await, "Older actions")).await;
+    assert_eq!(all(&older, r"(\w+) the gateway</td>"), ["paused"]);
+}
+
+#[tokio::test]
 async fn an_order_inside_a_nested_chain_counts_at_the_outer_node() {
     let outer = r#"<job_chain>
         <job_chain_node.job_chain state="first" job_chain="quick" next_state="second"/>

@@ -39,6 +39,22 @@ async fn a_tried_call_shows_its_four_stages() {
 }
 
 #[tokio::test]
+async fn a_large_tried_call_is_on_the_page_once_and_leads_to_its_order() {
+    let server = gateway().await;
+    for (size, is_traced) in [(200 << 10, true), (2 << 20, false)] {
+        let payload = format!("<sos:xml_payload><a>{}the-end</a></sos:xml_payload>", "x".repeat(size));
+        let body = envelope(&format!("<sos:addOrder>{payload}</sos:addOrder>"));
+        let page = submit(&server, "service?path=/books", &[("body", &body), ("type", "text/xml")]).await;
+
+        let text = page.expect_text("made an order").expect_text("--data-binary @FILE").text();
+        assert_eq!(text.matches("the-end").count(), 1);
+        assert_eq!(text.contains("1. Request"), is_traced);
+        assert_eq!(text.contains("the first 65.5 kB of"), is_traced);
+        assert_eq!(text.contains("too large to show its stages"), !is_traced);
+    }
+}
+
+#[tokio::test]
 async fn an_expression_is_tried_on_a_document() {
     let server = gateway().await;
     let evaluate = async |language, expression, document| {

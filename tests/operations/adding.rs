@@ -58,10 +58,11 @@ async fn a_mistake_is_named_and_leaves_no_order() {
         (r#"{"job_chain": "quick", "job": "quick"}"#, 400, "either"),
         (r#"{"job_chain": "nope"}"#, 404, "no job chain"),
         (r#"{"job_chain": "quick", "parms": {}}"#, 400, "unknown field `parms`"),
+        (r#"{"job_chain": "quick", "priority": "high"}"#, 400, "priority: invalid type"),
         (r#"{"job_chain": "quick", "at": "soon"}"#, 400, "`at`"),
         (r#"{"job_chain": "quick", "state": "x"}"#, 400, "no state"),
         (r#"{"job_chain": "quick", "params": {"a": "\u0000"}}"#, 400, "NUL"),
-        (r#"{"job_chain": "quick", "payload": "<a>", "payload_type": "text/xml"}"#, 400, "cannot be read"),
+        (r#"{"job_chain": "quick", "payload": "<a>", "payload_type": "text/xml"}"#, 400, "the payload, of"),
         (r#"{"job_chain": "quick", "payload": "?", "payload_encoding": "base64"}"#, 400, "base64"),
     ] {
         expect_problem(

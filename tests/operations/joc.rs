@@ -34,6 +34,8 @@ async fn orders_are_added_and_listed_in_the_shapes_of_js7() {
         (json!({"orderIds": [ids[2], "unknown"]}), json!([ids[2]])),
         (json!({"states": ["PENDING", "FINISHED"]}), json!([ids[1], ids[2]])),
         (json!({"workflowIds": [{"path": "/echo"}]}), json!([])),
+        (json!({"orderIds": ["a\0"]}), json!([])),
+        (json!({"workflowIds": [{"path": "/a\0"}]}), json!([])),
         (json!({"limit": 1}), json!([ids[1]])),
     ] {
         assert_eq!(
@@ -49,6 +51,7 @@ async fn a_mistake_in_one_order_adds_none() {
     for (second, status, cause) in [
         (json!({"workflowPath": "/nope"}), 404, "no job chain"),
         (json!({"workflowPath": "/quick", "scheduledFor": "soon"}), 400, "scheduledFor"),
+        (json!({"workflowPath": "/quick", "priority": "high"}), 400, "orders[1].priority"),
         (json!({"workflowPath": "/quick", "blockPosition": "x"}), 400, "blockPosition"),
     ] {
         let body = json!({"orders": [{"workflowPath": "/quick"}, second]});

@@ -78,6 +78,10 @@ async fn what_is_not_there_or_not_understood_is_a_problem() {
         ("/api/orders/nope", 404, "no order"),
         ("/api/orders/a%00", 400, "NUL"),
         ("/api/orders?stauts=failed", 400, "stauts"),
+        ("/api/orders?param=a=1&PARAM=b=2", 400, "only once"),
+        ("/api/orders?job_chain=quick&job=echo", 400, "name one"),
+        ("/api/starts?job_chain=quick&job=echo", 400, "name one"),
+        ("/api/starts?cursor=7", 400, "cursor"),
         ("/api/jobs?limit=0", 400, "from 1 to 1000"),
         ("/api/orders/x/log?cursor=x", 400, "cursor"),
     ] {

@@ -21,6 +21,30 @@ async fn a_search_is_paged_with_no_gap_or_repeat() {
 }
 
 #[tokio::test]
+async fn starts_and_the_audit_are_paged_with_no_gap_or_repeat() {
+    let server = plain().await;
+    for (id, year) in [("last", 2099), ("a", 2098), ("b", 2098), ("c", 2098), ("first", 2097)] {
+        add(&server, json!({"job_chain": "quick", "id": id, "at": format!("{year}-01-01 00:00")})).await;
+    }
+    let starts = json!(["first", "a", "b", "c", "last"]);
+    let added = each(&read(&server, "/api/orders").await["items"], "history_id");
+    for (path, member, expected) in [
+        ("/api/starts?limit=2", "id", &starts),
+        ("/api/starts?limit=1&job_chain=quick", "id", &starts),
+        ("/api/audit?limit=2", "history_id", &added),
+    ] {
+        let (mut items, mut cursor) = (Vec::new(), Some(String::new()));
+        while let Some(query) = cursor {
+            let page = read(&server, &format!("{path}{query}")).await;
+            items.extend_from_slice(page["items"].as_array().unwrap());
+            let next = Some(&page["next"]).filter(|next| !next.is_null());
+            cursor = next.map(|next| format!("&cursor={}", next.to_string().trim_matches('"')));
+        }
+        assert_eq!(each(&items.into(), member), *expected, "{path}");
+    }
+}
+
+#[tokio::test]
 async fn a_failed_order_is_retried_and_the_audit_says_by_whom() {
     let server = plain().await;
     let failed = run_to_end(&server, json!({"job_chain": "flaky", "id": "f"})).await;
@@ -57,6 +81,8 @@ async fn an_action_never_hits_another_order_than_the_one_named() {
 
     let mismatch = format!("/api/orders/twin/cancel?history_id={}", other["history_id"]);
     expect_problem(act(&server, &mismatch).await, 404, "no order");
+    let elsewhere = format!("/api/orders/other/cancel?job_chain=echo&history_id={}", other["history_id"]);
+    expect_problem(act(&server, &elsewhere).await, 404, "no order");
     expect_problem(act(&server, "/api/orders/twin/cancel").await, 400, "several job chains");
     expect_problem(act(&server, "/api/orders/other/cancel?chain=echo").await, 400, "`chain`");
     expect_problem(server.get("/api/orders/other/cancel").await, 405, "POST");

@@ -83,7 +83,14 @@ pub fn timers_come_soonest_first(mut store: Fixture) {
 
     assert_eq!(store.read(|tx| tx.next_wake()), Some(time(10)));
     assert_eq!(history_ids(&store.read(|tx| tx.waking_orders(time(20), 9))), [2, 3]);
-    assert_eq!(history_ids(&store.read(|tx| tx.waking_orders_in(&chain("a"), 9))), [3, 1]);
+    for (target, after, expected) in [
+        (Some(chain("a")), None, &[3, 1][..]),
+        (Some(chain("a")), Some((time(20), 3)), &[1]),
+        (None, None, &[2, 3, 1]),
+        (None, Some((time(20), 2)), &[3, 1]),
+    ] {
+        assert_eq!(history_ids(&store.read(|tx| tx.coming_starts(target.as_ref(), after, 9))), expected);
+    }
 }
 
 pub fn an_id_finds_its_latest_run_for_its_owner(mut store: Fixture) {

@@ -17,10 +17,9 @@ use crate::document::leave_reactor;
 pub(super) async fn define(session: &Session<'_>, definitions: Vec<Definition>) -> Result<(), Error> {
     let configuration = session.gateway.config.current();
     leave_reactor(|| {
-        let places = definitions.iter().map(|definition| check(&configuration, definition));
-        for (file, Definition { key, xml, .. }) in
-            places.collect::<Result<Vec<_>, _>>()?.iter().zip(&definitions)
-        {
+        let checked = definitions.iter().map(|definition| check(&configuration, definition));
+        let files: Vec<PathBuf> = checked.collect::<Result<_, _>>()?;
+        for (file, Definition { key, xml, .. }) in files.iter().zip(&definitions) {
             write(file, xml).map_err(|error| Error::File(key.clone(), error.kind()))?;
             tracing::info!(actor = session.actor, "a command has defined {key}");
         }
@@ -59,7 +58,7 @@ fn check(configuration: &Configuration, definition: &Definition) -> Result<PathB
         return Ok(file);
     }
     let invalid = Invalid::of(&problems);
-    let text = format!("{key}: {}", without_paths(configuration, &invalid.text));
+    let text = format!("{key}: {}", context.without_paths(&invalid.text));
     Err(Invalid { text, line: None, ..invalid }.into())
 }
 
@@ -99,9 +98,4 @@ fn write(file: &Path, xml: &str) -> io::Result<()> {
 
 fn sync_folder_of(file: &Path) -> io::Result<()> {
     File::open(file.parent().unwrap_or(file))?.sync_all()
-}
-
-/// A problem's text, with each file named only from the folder that the configuration is in.
-pub(super) fn without_paths(configuration: &Configuration, text: &str) -> String {
-    configuration.context.without_paths(text)
 }

@@ -4,10 +4,10 @@ use http::StatusCode;
 use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY};
 
 use super::answer::MAX_BYTES;
-use super::error::Error;
-use super::session::Session;
 use super::show::Viewer;
 use crate::api::call::Call;
+use crate::api::gateway::Gateway;
+use crate::api::operations::require;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::document::offload;
@@ -16,21 +16,22 @@ use crate::model::access::Level;
 use crate::model::command::OrderRef;
 use crate::model::path::ObjectPath;
 
-pub(super) async fn show(session: &Session<'_>, call: &Call) -> Result<Reply, Rejection> {
-    if session.level < Level::Info {
-        return Err(Error::Forbidden { needed: Level::Info, given: session.level }.into());
-    }
-    let viewer = Viewer::new(session.gateway, MAX_BYTES);
+pub(super) async fn show(gateway: &Gateway, call: &Call) -> Result<Reply, Rejection> {
+    require(call, Level::Info)?;
+    let viewer = Viewer::new(gateway, MAX_BYTES);
+    let number = |name| {
+        let number = call.query(name).map(|text| text.trim().parse::<i64>()).transpose();
+        number.map_err(|_| Rejection::not_found(format!("`{name}` must be a whole number")))
+    };
     let path = |name| call.query(name).map(|path| ObjectPath::new(&path));
-    let (title, log) = if let Some(id) = call.query("task") {
-        let id = id.trim().parse().map_err(|_| Rejection::not_found("a task's id is a number"))?;
+    let (title, log) = if let Some(id) = number("task")? {
         (format!("Task {id}"), viewer.task_log(id).await?)
     } else if let Some(id) = call.query("order") {
-        let order = match call.query("history_id").and_then(|history_id| history_id.parse().ok()) {
+        let order = match number("history_id")? {
             Some(history_id) => OrderRef::History(history_id),
             None => OrderRef::by_id(&*id, path("job_chain")),
         };
-        (format!("Order {id}"), viewer.log_of(&session.gateway.engine.order(order).await?.steps).await?)
+        (format!("Order {id}"), viewer.log_of(&gateway.engine.order(order).await?.steps).await?)
     } else if let Some(job) = path("job") {
         (format!("Job {job}"), viewer.job_log(&job).await?)
     } else {

@@ -13,6 +13,7 @@ use crate::api::call::Call;
 use crate::api::gateway::Gateway;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
+use crate::api::room::Room;
 use crate::config::commands::Instruction;
 use crate::engine;
 use crate::model::access::Level;
@@ -31,7 +32,9 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
     let session = Session { gateway, level: call.level, actor: Some(call.actor()) };
     match call.method {
         Method::POST => {
+            let room = Room::for_text(call.body.len()).await;
             let mut read = session.read(&call.body, call.content_type().and_then(media::charset));
+            drop(room);
             for instruction in read.iter_mut().flatten() {
                 if let Instruction::Change(Command::AddOrder(order)) = instruction {
                     order.origin.traceparent.clone_from(&call.traceparent);
@@ -39,6 +42,7 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
             }
             reply(session.answer(read).await)
         }
+        Method::GET | Method::HEAD if call.path == "/" => Reply::see_other("console/"),
         Method::GET | Method::HEAD => get(&session, &call).await,
         _ => rejected(&Rejection::wrong_method("GET, HEAD, POST")),
     }
@@ -47,7 +51,7 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
 async fn get(session: &Session<'_>, call: &Call) -> Reply {
     let path = call.path.strip_prefix(OLDER_SERVER).unwrap_or(&call.path);
     if path == "/show_log" {
-        return log_page::show(session, call).await.unwrap_or_else(|rejection| rejection.to_text());
+        return log_page::show(session.gateway, call).await.unwrap_or_else(|rejection| rejection.to_text());
     }
     let command = match path.strip_prefix('/').filter(|command| command.starts_with('<')) {
         Some(command) => Some(command.into()),

@@ -1,7 +1,6 @@
 //! Buttons, and what they do.
 
 use super::parts::{Button, Cell};
-use super::see;
 use super::text::address;
 use super::view::View;
 use crate::api::operations::Subject;
@@ -28,7 +27,7 @@ pub async fn perform(view: &View<'_>) -> Result<Reply, Rejection> {
     let subject = subject_of(view)?;
     let order = subject.perform(&view.text("action"), view.gateway, view.call).await?;
     let shown = order.map_or(subject, |order| Subject::Order(OrderRef::History(order.history_id)));
-    Ok(see(&address_of(&shown, None)))
+    Ok(Reply::see_other(&address_of(&shown, None)))
 }
 
 /// Where an action is posted or, with none, where the subject is shown.

@@ -63,7 +63,7 @@ impl Excerpt {
     }
 
     pub fn noting(self, note: &str) -> Self {
-        Self { summary: if note.is_empty() { self.summary } else { note.to_owned() }, ..self }
+        Self { summary: format!("{note} · {}", self.summary), ..self }
     }
 
     pub fn folded(self) -> Self {

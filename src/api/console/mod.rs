@@ -12,9 +12,7 @@ mod parts;
 mod text;
 mod view;
 
-use http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
-};
+use http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use http::{Method, StatusCode};
 
 use self::page::Page;
@@ -60,7 +58,9 @@ pub async fn answer(gateway: &Gateway, call: Call) -> Reply {
 }
 
 async fn route(view: &View<'_>) -> Result<Reply, Rejection> {
-    let Some(name) = view.call.path[PATH.len()..].strip_prefix('/') else { return Ok(see("console/")) };
+    let Some(name) = view.call.path[PATH.len()..].strip_prefix('/') else {
+        return Ok(Reply::see_other("console/"));
+    };
     let page = match (&view.call.method, name) {
         (&Method::POST, "act") => return actions::perform(view).await,
         (&Method::POST, "service") => services::try_out(view).await?,
@@ -98,8 +98,4 @@ fn asset(name: &str) -> Result<Reply, Rejection> {
     let found = ASSETS.into_iter().find(|(known, ..)| *known == name);
     let (_, media_type, text) = found.ok_or_else(|| Rejection::not_found("the console has no such page"))?;
     Ok(Reply::new(StatusCode::OK, media_type, text).with_header(CACHE_CONTROL, "private, max-age=3600"))
-}
-
-fn see(address: &str) -> Reply {
-    Reply::empty(StatusCode::SEE_OTHER).with_header(LOCATION, address)
 }

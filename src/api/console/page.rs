@@ -1,5 +1,6 @@
 //! The frame around each page: navigation, heading, actions and notices.
 
+use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
@@ -12,6 +13,7 @@ use super::text::brief;
 use super::view::View;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
+use crate::document::offload;
 
 const SECTIONS: [(&str, &str); 9] = [
     ("Overview", "./"),
@@ -42,7 +44,8 @@ pub struct Page {
     pub notices: Vec<Notice>,
     /// Seconds between its refreshes, where scripts run.
     pub refresh: Option<u8>,
-    body: String,
+    /// Written straight into the frame, since it may hold a large form.
+    body: Box<dyn Display + Send>,
 }
 
 #[derive(Template)]
@@ -56,8 +59,8 @@ struct Frame<'a> {
 }
 
 impl Page {
-    pub fn new(section: &'static str, title: &str, body: &impl Template) -> Self {
-        Self { body: body.to_string(), ..Self::bare(section, title) }
+    pub fn new(section: &'static str, title: &str, body: impl Template + Send + 'static) -> Self {
+        Self { body: Box::new(body), ..Self::bare(section, title) }
     }
 
     fn bare(section: &'static str, title: &str) -> Self {
@@ -70,7 +73,7 @@ impl Page {
             buttons: None,
             notices: Vec::new(),
             refresh: None,
-            body: String::new(),
+            body: Box::new(""),
         }
     }
 
@@ -90,6 +93,11 @@ impl Page {
     pub fn reply(&self, view: &View<'_>) -> Reply {
         let zone = view.local(view.now).strftime("%Z").to_string();
         let frame = Frame { page: self, view, sections: &SECTIONS, asset_version: *ASSET_VERSION, zone };
-        Reply::new(self.status, "text/html; charset=utf-8", frame.to_string())
+        // A page is large only if it shows a posted form again.
+        Reply::new(
+            self.status,
+            "text/html; charset=utf-8",
+            offload(view.call.body.len(), || frame.to_string()),
+        )
     }
 }

@@ -11,6 +11,7 @@ use crate::api::call::Call;
 use crate::api::gateway::Gateway;
 use crate::api::rejection::Rejection;
 use crate::config::Configuration;
+use crate::document::offload;
 use crate::engine::Engine;
 use crate::model::definitions::Definitions;
 use crate::model::path::ObjectPath;
@@ -54,15 +55,22 @@ impl<'a> View<'a> {
             .map_err(|_| Rejection::bad_request(format!("`{name}` must be a whole number")))
     }
 
-    /// From a posted form; empty if it is not there. Browsers send each line break as CRLF.
-    pub fn field(&self, name: &str) -> String {
-        let found = form_urlencoded::parse(&self.call.body).find(|(known, _)| known == name);
-        found.map(|(_, value)| value.replace("\r\n", "\n")).unwrap_or_default()
+    /// From a posted form; each is empty if it is not there. Browsers send each line break as CRLF.
+    pub fn fields<const N: usize>(&self, names: [&str; N]) -> [String; N] {
+        let mut values = [const { String::new() }; N];
+        offload(self.call.body.len(), || {
+            for (name, value) in form_urlencoded::parse(&self.call.body) {
+                if let Some(position) = names.iter().position(|known| *known == name) {
+                    values[position] = value.replace("\r\n", "\n");
+                }
+            }
+        });
+        values
     }
 
     /// The address of `page` with this request's query, in which one value is replaced or, if empty, dropped.
     pub fn varied(&self, page: &str, name: &str, value: &str) -> String {
-        let query: Vec<_> = form_urlencoded::parse(self.call.uri.query().unwrap_or("").as_bytes()).collect();
+        let query: Vec<_> = self.call.queries().collect();
         let kept = query.iter().map(|(name, value)| (&**name, &**value)).filter(|(known, _)| *known != name);
         address(page, &kept.chain([(name, value)]).collect::<Vec<_>>())
     }

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use crate::api::call::Call;
 use crate::api::gateway::Gateway;
 use crate::api::idempotency::order_key;
+use crate::api::json_input::{Members, read_body, read_params, read_start};
+use crate::api::operations::add;
 use crate::api::rejection::Rejection;
-use crate::api::rest::adding::{Members, add, read_body, read_params, read_start};
 use crate::document::offload;
-use crate::engine;
 use crate::model::advance::draft;
 use crate::model::command::{NewOrder, OrderKey};
 use crate::model::definitions::Definitions;
@@ -94,7 +94,7 @@ impl WantedOrder {
             params: read_params(self.arguments, false)?,
             ..NewOrder::new(Target::Chain(ObjectPath::new(&self.workflow_path)))
         };
-        draft(&order, "new".into(), 0, definitions, Timestamp::now()).map_err(engine::Error::from)?;
+        draft(&order, "new".into(), 0, definitions, Timestamp::now())?;
         Ok(order)
     }
 }

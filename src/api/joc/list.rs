@@ -1,13 +1,16 @@
 //! `/joc/api/orders`.
 
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::api::call::Call;
 use crate::api::gateway::Gateway;
+use crate::api::json_input::read_body;
 use crate::api::rejection::Rejection;
-use crate::api::rest::adding::read_body;
 use crate::model::history::{MAX_LISTED, OrderFilter};
 use crate::model::order::{Kind, Order, Phase, Status, Target};
 use crate::model::path::ObjectPath;
@@ -76,12 +79,11 @@ impl Wanted {
     fn searches(&self) -> Vec<OrderFilter> {
         let mut any = OrderFilter { kind: Some(Kind::Order), limit: MAX_LISTED, ..OrderFilter::default() };
         if !self.order_ids.is_empty() {
-            let ids: indexmap::IndexSet<_> = self.order_ids.iter().filter(|id| !id.contains('\0')).collect();
+            let ids: IndexSet<_> = self.order_ids.iter().collect();
             return ids.into_iter().map(|id| OrderFilter { id: Some(id.clone()), ..any.clone() }).collect();
         }
         if let [only] = &self.workflow_ids[..] {
-            any.target =
-                Some(Target::Chain(only.path.clone())).filter(|_| !only.path.as_str().contains('\0'));
+            any.target = Some(Target::Chain(only.path.clone()));
         }
         let is_wanted = |status: &Status| match self.states.is_empty() {
             true => !status.has_ended(),
@@ -108,7 +110,7 @@ pub(super) async fn orders(gateway: &Gateway, call: &Call) -> Result<Value, Reje
     let limit = wanted.limit.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(MOST_LISTED);
     let limit = limit.min(MOST_LISTED);
     // By history id, since an order that changes its status meanwhile is found twice.
-    let mut found = std::collections::BTreeMap::new();
+    let mut found = BTreeMap::new();
     for mut search in wanted.searches() {
         while found.len() < limit {
             let page = gateway.engine.orders(search.clone()).await?;

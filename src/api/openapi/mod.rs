@@ -3,7 +3,7 @@
 mod schemas;
 mod services;
 
-use http::{Method, StatusCode};
+use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::call::Call;
@@ -23,7 +23,7 @@ const FRAGMENTS: &[&str] = &[
 
 /// A service with users of its own is none of the business of other services' callers.
 pub fn answer(call: &Call, definitions: &Definitions) -> Reply {
-    if call.method != Method::GET && call.method != Method::HEAD {
+    if !call.only_reads() {
         return Rejection::wrong_method("GET, HEAD").to_problem(call.id);
     }
     let is_operator = call.level >= Level::Info;

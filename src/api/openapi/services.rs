@@ -26,7 +26,11 @@ pub(super) fn add(document: &mut Value, service: &Service, definitions: &Definit
     let paths = Paths { service, name: &name, order, definitions };
     let path = escaped_path(&service.url_path);
     document["paths"][&path] = json!({ "post": paths.post(), "put": paths.put() });
-    document["paths"][format!("{}/orders/{{id}}", path.trim_end_matches('/'))] = json!({ "parameters": [reference("parameters", "OrderId")], "get": paths.get(), "delete": paths.delete() });
+    document["paths"][format!("{}/orders/{{id}}", path.trim_end_matches('/'))] = json!({
+        "parameters": [reference("parameters", "OrderId")],
+        "get": paths.get(),
+        "delete": paths.delete(),
+    });
 }
 
 fn unused_name(document: &Value, name: &str) -> String {

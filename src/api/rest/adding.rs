@@ -3,33 +3,24 @@
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use http::header::LOCATION;
-use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
 use super::{Answer, Request};
-use crate::api::call::Call;
-use crate::api::gateway::Gateway;
 use crate::api::idempotency::order_key;
-use crate::api::operations::require;
-use crate::api::payloads::{file_payload, json_payload, malformed};
+use crate::api::json_input::{Members, read_body, read_params, read_start};
+use crate::api::operations::add;
+use crate::api::payloads::file_payload;
 use crate::api::rejection::Rejection;
-use crate::config::commands::Instruction;
-use crate::config::run_time::times::parse_start;
 use crate::document::offload;
-use crate::model::command::{Command, NewOrder, Start};
+use crate::model::command::NewOrder;
 use crate::model::contents::{Contents, Payload};
 use crate::model::media;
-use crate::model::order::{Order, Target};
-use crate::model::params::{Param, Params};
+use crate::model::order::Target;
 use crate::model::path::ObjectPath;
 use crate::model::settings::Limits;
-
-/// Parameters as a JSON object holds them.
-pub type Members = IndexMap<String, Box<RawValue>>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -125,50 +116,4 @@ impl Wanted {
         };
         Ok(Some(payload))
     }
-}
-
-/// The body must be an object. No body counts as an empty one.
-pub fn read_body<T: DeserializeOwned>(call: &Call, limits: &Limits) -> Result<T, Rejection> {
-    let body = if call.body.is_empty() { "{}".into() } else { call.body.clone() };
-    offload(body.len(), || {
-        let json = json_payload(&body, limits)?.bytes;
-        if media::first_character(&json) != Some(b'{') {
-            return Err(Rejection::bad_request("the request must be a JSON object"));
-        }
-        serde_json::from_slice(&json).map_err(malformed)
-    })
-}
-
-/// A value that is no string is kept as its JSON text, and `null` sets nothing.
-pub fn read_params(members: Members, secret: bool) -> Result<Params, Rejection> {
-    let read = |(name, value): (String, Box<RawValue>)| {
-        let value = match value.get().starts_with('"') {
-            true => serde_json::from_str(value.get()).ok(),
-            false => Some(value.get().to_owned()),
-        };
-        match value.filter(|value| !name.is_empty() && !name.contains('\0') && !value.contains('\0')) {
-            Some(value) => Ok(Param { name, value, secret }),
-            None => Err(Rejection::bad_request(format!(
-                "the parameter `{}` needs a name and a value that are Unicode text with no NUL character",
-                name.escape_debug()
-            ))),
-        }
-    };
-    members.into_iter().filter(|(_, value)| value.get() != "null").map(read).collect()
-}
-
-pub fn read_start(member: &str, text: Option<&str>, zone: &TimeZone) -> Result<Start, Rejection> {
-    let start = text.map_or(Ok(Start::Unset), |text| parse_start(text, zone));
-    start.map_err(|remedy| Rejection::bad_request(format!("`{member}`: {remedy}")))
-}
-
-/// With the rights that the same XML command needs, and on record. As with a service's order, its failure
-/// stops no job unless that job asks for it.
-pub async fn add(gateway: &Gateway, call: &Call, mut new: NewOrder) -> Result<Order, Rejection> {
-    new.origin.from_service = true;
-    new.origin.traceparent.clone_from(&call.traceparent);
-    let command = Command::AddOrder(Box::new(new));
-    require(call, Instruction::Change(command.clone()).level())?;
-    let order = gateway.engine.execute(command, Some(call.actor())).await?;
-    Ok(order.expect("adding an order returns it"))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Answer, Request, ok};
-use crate::api::rejection::Rejection;
+use crate::api::search::bad_cursor;
 use crate::document::offload;
 
 /// An answer takes no further step once it holds this much.
@@ -88,8 +88,7 @@ impl fmt::Display for Cursor {
 impl Request<'_> {
     pub(super) async fn log(self, id: &str) -> Answer {
         let cursor = self.call.query("cursor").map_or(Some(Cursor::default()), |text| Cursor::parse(&text));
-        let mut cursor = cursor
-            .ok_or_else(|| Rejection::bad_request("`cursor` must be the `next` of an earlier answer"))?;
+        let mut cursor = cursor.ok_or_else(bad_cursor)?;
         let detail = self.find(id, &["cursor"]).await?;
         let (mut parts, mut size, has_ended) = (Vec::new(), 0, detail.order.has_ended());
         let first = cursor.task;

@@ -1,6 +1,6 @@
 //! `/api/`: an operator's reads and actions as JSON. `openapi.json` describes each address.
 
-pub(super) mod adding;
+mod adding;
 mod log;
 mod objects;
 mod orders;
@@ -78,10 +78,7 @@ impl Request<'_> {
     }
 
     fn reading(self) -> Result<Self, Rejection> {
-        match self.call.method {
-            Method::GET | Method::HEAD => Ok(self),
-            _ => Err(Rejection::wrong_method("GET, HEAD")),
-        }
+        if self.call.only_reads() { Ok(self) } else { Err(Rejection::wrong_method("GET, HEAD")) }
     }
 
     fn acting(self) -> Result<Self, Rejection> {
@@ -103,8 +100,8 @@ fn ok(value: &impl Serialize) -> Answer {
 }
 
 #[derive(Serialize)]
-struct Page<T> {
+struct Page<T, Cursor = i64> {
     items: Vec<T>,
     /// The `cursor` of the page that follows.
-    next: Option<i64>,
+    next: Option<Cursor>,
 }

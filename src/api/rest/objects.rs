@@ -1,59 +1,55 @@
 //! What the configuration defines: jobs, chains and services, each with its present state.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::{Answer, Request, ok};
+use crate::api::backlog::Backlog;
 use crate::api::order_json::StepJson;
 use crate::api::rejection::Rejection;
-use crate::engine::{self, Overview};
+use crate::engine::Engine;
 use crate::model::chain::{Chain, Node, Work};
 use crate::model::command::Refusal;
 use crate::model::definitions::Definitions;
 use crate::model::history::TaskRange;
 use crate::model::job::Job;
-use crate::model::order::{Place, Status, Target};
+use crate::model::order::{Place, Target};
 use crate::model::path::ObjectPath;
 use crate::model::service::{Mode, Service};
-
-/// Live orders by their status.
-pub(super) type Counts = BTreeMap<Status, usize>;
+use crate::model::switches::Switches;
 
 /// The overview, arranged to be looked up by job and by node.
 struct Workload {
     definitions: Arc<Definitions>,
-    overview: Overview,
-    at_job: HashMap<ObjectPath, Counts>,
-    at_node: HashMap<Place, Counts>,
+    switches: Arc<Switches>,
+    at_job: HashMap<ObjectPath, Backlog>,
+    at_node: HashMap<Place, Backlog>,
 }
 
 impl Workload {
-    fn new(definitions: Arc<Definitions>, overview: Overview) -> Self {
-        let (mut at_job, mut at_node) = (HashMap::default(), HashMap::default());
-        for (group, count) in &overview.groups {
-            let add = |counts: &mut Counts| *counts.entry(group.status).or_default() += count;
-            add(at_node.entry(group.place.clone()).or_default());
-            if let Some(job) = definitions.job_at(&group.place) {
-                add(at_job.entry(job.path.clone()).or_default());
-            }
-        }
-        Self { definitions, overview, at_job, at_node }
+    async fn read(engine: &Engine) -> Result<Self, Rejection> {
+        let (definitions, overview) = (engine.definitions(), engine.overview().await?);
+        Ok(Self {
+            at_job: Backlog::by_job(&overview, &definitions),
+            at_node: Backlog::by(&overview, |group| Some(group.place.clone())),
+            switches: overview.switches,
+            definitions,
+        })
     }
 
     fn job(&self, job: &Job) -> Value {
-        let switch = self.overview.switches.jobs.get(&job.path);
+        let switch = self.switches.jobs.get(&job.path);
         json!({
             "name": job.path.relative(),
             "title": job.title,
             "for_orders": job.for_orders,
             "tasks": job.tasks,
-            "stopped": self.overview.switches.is_stopped(job),
+            "stopped": self.switches.is_stopped(job),
             "error": switch.and_then(|switch| switch.error.as_ref()),
             "paused_until": switch.and_then(|switch| switch.paused_until),
-            "orders": self.at_job.get(&job.path).cloned().unwrap_or_default(),
+            "orders": self.at_job.get(&job.path).copied().unwrap_or_default(),
         })
     }
 
@@ -65,7 +61,7 @@ impl Workload {
             "name": chain.path.relative(),
             "title": chain.title,
             "max_orders": chain.max_orders,
-            "stopped": self.overview.switches.stopped_chains.contains(&chain.path),
+            "stopped": self.switches.stopped_chains.contains(&chain.path),
             "nodes": nodes.collect::<Vec<_>>(),
         })
     }
@@ -82,8 +78,8 @@ impl Workload {
             "next_state": node.next_state,
             "error_state": node.error_state,
             "routes": node.routes.iter().map(|route| &route.to).collect::<Vec<_>>(),
-            "action": self.overview.switches.action_at(place),
-            "orders": self.at_node.get(place).cloned().unwrap_or_default(),
+            "action": self.switches.action_at(place),
+            "orders": self.at_node.get(place).copied().unwrap_or_default(),
         })
     }
 }
@@ -106,13 +102,8 @@ fn service(service: &Service, base_url: &str) -> Value {
 }
 
 impl Request<'_> {
-    async fn workload(self) -> Result<Workload, Rejection> {
-        let engine = &self.gateway.engine;
-        Ok(Workload::new(engine.definitions(), engine.overview().await?))
-    }
-
     pub(super) async fn jobs(self) -> Answer {
-        let workload = self.workload().await?;
+        let workload = Workload::read(&self.gateway.engine).await?;
         let mut jobs: Vec<_> = workload.definitions.jobs.values().filter(|job| job.visible).collect();
         jobs.sort_by_key(|job| &job.path);
         ok(&self.page(jobs, |job| workload.job(job))?)
@@ -121,9 +112,8 @@ impl Request<'_> {
     /// With a page of its history, newest first.
     pub(super) async fn job(self, path: ObjectPath) -> Answer {
         self.takes(&["limit", "cursor"])?;
-        let (workload, limit) = (self.workload().await?, self.limit()?);
-        let job = workload.definitions.jobs.get(&path);
-        let job = job.ok_or_else(|| engine::Error::from(Refusal::UnknownJob(path.clone())))?;
+        let (workload, limit) = (Workload::read(&self.gateway.engine).await?, self.limit()?);
+        let job = workload.definitions.jobs.get(&path).ok_or_else(|| Refusal::UnknownJob(path.clone()))?;
         let range = TaskRange::Before(self.number("cursor", 0..=i64::MAX)?, limit);
         let tasks = self.gateway.engine.tasks(path, range).await?;
         let entries = tasks.iter().map(|task| {
@@ -138,7 +128,7 @@ impl Request<'_> {
     }
 
     pub(super) async fn chains(self) -> Answer {
-        let workload = self.workload().await?;
+        let workload = Workload::read(&self.gateway.engine).await?;
         let mut chains: Vec<_> = workload.definitions.chains.values().filter(|chain| chain.visible).collect();
         chains.sort_by_key(|chain| &chain.path);
         ok(&self.page(chains, |chain| workload.chain(chain))?)
@@ -146,9 +136,9 @@ impl Request<'_> {
 
     pub(super) async fn chain(self, path: ObjectPath) -> Answer {
         self.takes(&[])?;
-        let workload = self.workload().await?;
-        let chain = workload.definitions.chains.get(&path);
-        ok(&workload.chain(chain.ok_or_else(|| engine::Error::from(Refusal::UnknownChain(path)))?))
+        let workload = Workload::read(&self.gateway.engine).await?;
+        let chain = workload.definitions.chains.get(&path).ok_or(Refusal::UnknownChain(path))?;
+        ok(&workload.chain(chain))
     }
 
     pub(super) fn services(self) -> Answer {

@@ -7,10 +7,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Answer, Page, Request, ok};
-use crate::api::operations::{Subject, download, order_filter};
+use crate::api::operations::Subject;
 use crate::api::order_json::OrderJson;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
+use crate::api::search::order_filter;
 use crate::document::offload;
 use crate::engine::{self, Until, Wait};
 use crate::model::command::{OrderRef, Refusal};
@@ -100,8 +101,10 @@ impl Request<'_> {
             None => self.latest_run(id).await?,
         };
         let detail = self.gateway.engine.order_within(wanted, 0).await?;
-        if detail.order.id != id {
-            return Err(engine::Error::from(Refusal::UnknownOrder(id.to_owned())).into());
+        let target = self.path("job_chain").map(Target::Chain);
+        let named = OrderFilter { id: Some(id.to_owned()), target, ..OrderFilter::default() };
+        if !named.matches(&detail.order) {
+            return Err(Refusal::UnknownOrder(id.to_owned()).into());
         }
         Ok(detail)
     }
@@ -172,7 +175,7 @@ impl Request<'_> {
         let found = self.find(id, &[]).await?.order;
         let payload = self.after(None, &found).await?.contents.payload;
         let payload = payload.ok_or_else(|| Rejection::not_found(format!("order `{id}` has no payload")))?;
-        Ok(download("payload", payload.bytes))
+        Ok(Reply::download("payload", payload.bytes))
     }
 
     pub(super) async fn report(self, id: &str, task: &str, name: &str) -> Answer {
@@ -180,6 +183,6 @@ impl Request<'_> {
         let history_id = self.find(id, &[]).await?.order.history_id;
         let task = task.parse().map_err(|_| absent())?;
         let report = self.gateway.engine.report(history_id, task, name.to_owned()).await?;
-        Ok(download(name, report.ok_or_else(absent)?.bytes))
+        Ok(Reply::download(name, report.ok_or_else(absent)?.bytes))
     }
 }

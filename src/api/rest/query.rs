@@ -7,17 +7,16 @@ use std::time::Duration;
 
 use super::{Page, Request};
 use crate::api::rejection::Rejection;
+use crate::api::search::DEFAULT_LIMIT;
 use crate::model::history::MAX_LISTED;
 use crate::model::path::ObjectPath;
 
-const DEFAULT_LIMIT: usize = 50;
 const LONGEST_WAIT_SECONDS: u64 = 300;
 
 impl Request<'_> {
     /// A misspelt parameter that was ignored could make an action hit another run than the one meant.
     pub(super) fn takes(self, known: &[&str]) -> Result<(), Rejection> {
-        let pairs = form_urlencoded::parse(self.call.uri.query().unwrap_or_default().as_bytes());
-        let mut names = pairs.map(|(name, _)| name);
+        let mut names = self.call.queries().map(|(name, _)| name);
         let Some(name) = names.find(|name| !known.iter().any(|known| known.eq_ignore_ascii_case(name)))
         else {
             return Ok(());

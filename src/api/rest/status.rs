@@ -3,9 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::objects::Counts;
 use super::orders::Run;
 use super::{Answer, Page, Request, ok};
+use crate::api::backlog::Backlog;
+use crate::api::rejection::Rejection;
+use crate::api::search::{ONE_TARGET, coming_starts};
+use crate::model::history::Activity;
 use crate::model::order::Target;
 
 const ACTIVITY_SHOWN: SignedDuration = SignedDuration::from_hours(1);
@@ -15,15 +18,11 @@ impl Request<'_> {
         self.takes(&[])?;
         let (engine, config) = (&self.gateway.engine, self.gateway.config.current());
         let overview = engine.overview().await?;
-        let (mut orders, mut backlog) = (Counts::new(), 0);
-        for (group, count) in &overview.groups {
-            *orders.entry(group.status).or_default() += count;
-            backlog += if group.ready { *count } else { 0 };
-        }
-        let since = Timestamp::now().checked_sub(ACTIVITY_SHOWN).unwrap_or(Timestamp::UNIX_EPOCH);
-        let activity = engine.activity(since).await?.into_iter().map(
-            |minute| json!({ "minute": minute.minute, "succeeded": minute.succeeded, "failed": minute.failed }),
-        );
+        let live = Backlog::of_all(&overview);
+        let minutes = engine.activity(Timestamp::now() - ACTIVITY_SHOWN).await?;
+        let activity = minutes.iter().map(|Activity { minute, succeeded, failed }| {
+            json!({ "minute": minute, "succeeded": succeeded, "failed": failed })
+        });
         ok(&json!({
             "id": config.definitions.settings.id,
             "version": env!("CARGO_PKG_VERSION"),
@@ -31,8 +30,8 @@ impl Request<'_> {
             "store": engine.store_name(),
             "ready": engine.is_ready() && !self.gateway.is_stopping(),
             "paused": overview.switches.paused,
-            "orders": orders,
-            "backlog": backlog,
+            "orders": live,
+            "backlog": live.ready,
             "running_steps": overview.running.len(),
             "configuration_errors": config.problems.iter().filter(|problem| problem.is_error()).count(),
             "activity": activity.collect::<Vec<_>>(),
@@ -40,10 +39,13 @@ impl Request<'_> {
     }
 
     pub(super) async fn starts(self) -> Answer {
-        self.takes(&["job_chain", "job", "limit"])?;
-        let target = self.path("job_chain").map(Target::Chain).or_else(|| self.path("job").map(Target::Job));
-        let orders = self.gateway.engine.coming_starts(target, self.limit()?).await?;
-        ok(&Page { items: orders.iter().map(Run::brief).collect(), next: None })
+        self.takes(&["job_chain", "job", "limit", "cursor"])?;
+        let target = match (self.path("job_chain"), self.path("job")) {
+            (Some(_), Some(_)) => return Err(Rejection::bad_request(ONE_TARGET)),
+            (chain, job) => chain.map(Target::Chain).or(job.map(Target::Job)),
+        };
+        let (orders, next) = coming_starts(self.gateway, self.call, target, self.limit()?).await?;
+        ok(&Page { items: orders.iter().map(Run::brief).collect(), next })
     }
 
     pub(super) async fn nodes(self) -> Answer {
@@ -52,9 +54,12 @@ impl Request<'_> {
     }
 
     pub(super) async fn audit(self) -> Answer {
-        self.takes(&["history_id", "limit"])?;
+        self.takes(&["history_id", "limit", "cursor"])?;
         let history_id = self.number("history_id", 1..=i64::MAX)?;
-        ok(&Page { items: self.gateway.engine.audit(history_id, self.limit()?).await?, next: None })
+        let (before, limit) = (self.number("cursor", 0..=i64::MAX)?, self.limit()?);
+        let entries = self.gateway.engine.audit(history_id, before, limit).await?;
+        let next = entries.get(limit - 1).map(|(id, _)| *id);
+        ok(&Page { items: entries.into_iter().map(|(_, entry)| entry).collect(), next })
     }
 
     pub(super) fn problems(self) -> Answer {

@@ -4,7 +4,7 @@ use std::slice;
 
 use tokio::task::coop::consume_budget;
 
-use super::listing::{Listing, Tally};
+use super::listing::Listing;
 use crate::api::commands::error::Error;
 use crate::config::commands::Detail;
 use crate::config::{Key, Kind};
@@ -62,14 +62,14 @@ impl Listing<'_, '_> {
     }
 
     fn open_chain(&mut self, chain: &Chain) {
-        let tallies: Vec<Tally> = chain.nodes.keys().map(|state| self.tally(&place(chain, state))).collect();
+        let backlogs: Vec<_> = chain.nodes.keys().map(|state| self.backlog(&place(chain, state))).collect();
         let is_stopped = self.switches.stopped_chains.contains(&chain.path);
         self.open_object("job_chain", &chain.path);
         let out = &mut self.viewer.out;
         out.attribute("state", if is_stopped { "stopped" } else { "running" })
             .filled("title", &chain.title)
-            .shown("orders", tallies.iter().map(|tally| tally.all).sum::<usize>())
-            .shown("running_orders", tallies.iter().map(|tally| tally.running).sum::<usize>())
+            .shown("orders", backlogs.iter().map(|backlog| backlog.total()).sum::<usize>())
+            .shown("running_orders", backlogs.iter().map(|backlog| backlog.running).sum::<usize>())
             .optional("max_orders", chain.max_orders)
             .attribute("orders_recoverable", "yes");
         self.write_origin(Kind::Chain, &chain.path, Some(&chain.source));
@@ -94,7 +94,7 @@ impl Listing<'_, '_> {
         if let Some(job) = node.job().filter(|_| self.wants(Detail::JobChainJobs)) {
             self.write_job(job, None).await?;
         }
-        if node.job().is_some() || self.tally(place).all > 0 {
+        if node.job().is_some() || self.backlog(place).total() > 0 {
             self.write_queue(slice::from_ref(place), self.wants(Detail::JobChainOrders)).await?;
         }
         self.viewer.out.close();

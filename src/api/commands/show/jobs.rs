@@ -161,9 +161,10 @@ impl Listing<'_, '_> {
     /// The task that stands for the next start by `<run_time>` is not one that anybody queued.
     async fn write_task_queue(&mut self, job: &Job) -> Result<(), Error> {
         let place = own_place(job);
-        let tally = self.tally(&place);
-        let awaits_start = tally.all > tally.running + tally.ready && self.scheduled_start(job).is_some();
-        let length = tally.all - tally.running - usize::from(awaits_start);
+        let backlog = self.backlog(&place);
+        let waiting = backlog.queued + backlog.suspended;
+        let awaits_start = waiting > backlog.ready && self.scheduled_start(job).is_some();
+        let length = waiting - usize::from(awaits_start);
         self.viewer.out.open("queued_tasks").shown("length", length);
         if length > 0 && self.wants(Detail::TaskQueue) {
             let is_queued = |task: &&Order| {

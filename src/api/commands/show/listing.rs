@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::Viewer;
+use crate::api::backlog::Backlog;
 use crate::api::commands::error::Error;
 use crate::config::commands::{Detail, View};
 use crate::config::{Key, Kind};
@@ -14,7 +15,7 @@ use crate::model::contents::Contents;
 use crate::model::definitions::Source;
 use crate::model::documents::{Attributes, OrderDocument};
 use crate::model::history::{MAX_LISTED, OrderDetail, OrderFilter};
-use crate::model::order::{Order, Place, Status, Target};
+use crate::model::order::{Order, Place, Target};
 use crate::model::path::ObjectPath;
 use crate::model::switches::Switches;
 use crate::model::task::Task;
@@ -29,7 +30,7 @@ pub(super) struct Listing<'v, 'a> {
     pub view: View,
     pub switches: Arc<Switches>,
     pub now: Timestamp,
-    pub tallies: HashMap<Place, Tally>,
+    backlogs: HashMap<Place, Backlog>,
     /// By job.
     pub running: Arc<HashMap<ObjectPath, Vec<Task>>>,
     /// By job, the nodes that it serves and that have orders.
@@ -40,39 +41,27 @@ pub(super) struct Listing<'v, 'a> {
     resumptions_left: usize,
 }
 
-/// The live orders at one place.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    pub all: usize,
-    pub running: usize,
-    pub ready: usize,
-}
-
 impl<'v, 'a> Listing<'v, 'a> {
     pub async fn new(viewer: &'v mut Viewer<'a>, view: View) -> Result<Self, Error> {
         let overview = viewer.engine.overview().await?;
-        let mut tallies = HashMap::<Place, Tally>::default();
-        for (group, count) in overview.groups.into_iter().filter(|(_, count)| *count > 0) {
-            let tally = tallies.entry(group.place).or_default();
-            tally.all += count;
-            tally.running += if group.status == Status::Running { count } else { 0 };
-            tally.ready += if group.ready { count } else { 0 };
-        }
+        let backlogs = Backlog::by(&overview, |group| Some(group.place.clone()));
         let mut running = HashMap::<ObjectPath, Vec<Task>>::default();
-        overview.running.into_iter().for_each(|task| running.entry(task.job.clone()).or_default().push(task));
+        for task in overview.running {
+            running.entry(task.job.clone()).or_default().push(task);
+        }
         let mut places = HashMap::<ObjectPath, Vec<Place>>::default();
-        for place in tallies.keys().filter(|place| place.target.chain().is_some()) {
+        for place in backlogs.keys().filter(|place| place.target.chain().is_some()) {
             let Some(job) = viewer.definitions.job_at(place) else { continue };
             places.entry(job.path.clone()).or_default().push(place.clone());
         }
-        let coming = viewer.engine.coming_starts(None, MAX_LISTED).await?.into_iter().rev();
+        let coming = viewer.engine.coming_starts(None, None, MAX_LISTED).await?.into_iter().rev();
         Ok(Self {
             next_starts: coming.filter_map(|order| order.wake_at().map(|time| (order.place, time))).collect(),
             viewer,
             view,
             switches: overview.switches,
             now: Timestamp::now(),
-            tallies,
+            backlogs,
             running: Arc::new(running),
             places,
             entries_left: MAX_ENTRIES,
@@ -84,8 +73,8 @@ impl<'v, 'a> Listing<'v, 'a> {
         self.view.what.has(detail)
     }
 
-    pub fn tally(&self, place: &Place) -> Tally {
-        self.tallies.get(place).copied().unwrap_or_default()
+    pub fn backlog(&self, place: &Place) -> Backlog {
+        self.backlogs.get(place).copied().unwrap_or_default()
     }
 
     /// Sorted, and with those that cannot run.
@@ -147,7 +136,7 @@ impl<'v, 'a> Listing<'v, 'a> {
             state: matches!(place.target, Target::Chain(_)).then(|| place.state.clone()),
             ended: Some(false),
             oldest_first: true,
-            limit: most.min(self.tally(place).all),
+            limit: most.min(self.backlog(place).total()),
             ..OrderFilter::default()
         };
         let mut orders = self.read_orders(filter).await?;
@@ -156,7 +145,7 @@ impl<'v, 'a> Listing<'v, 'a> {
     }
 
     pub async fn write_queue(&mut self, places: &[Place], lists_orders: bool) -> Result<(), Error> {
-        let length: usize = places.iter().map(|place| self.tally(place).all).sum();
+        let length: usize = places.iter().map(|place| self.backlog(place).total()).sum();
         let next_start = places.iter().filter_map(|place| self.next_starts.get(place).copied()).min();
         self.viewer.out.open("order_queue").shown("length", length).time("next_start_time", next_start);
         let mut left = if lists_orders { self.view.max_orders } else { 0 };

@@ -14,7 +14,6 @@ use jiff::Timestamp;
 
 use self::listing::Listing;
 use super::error::Error;
-use super::hot_folder::without_paths;
 use crate::api::gateway::Gateway;
 use crate::config::commands::Show;
 use crate::config::{Configuration, Key};
@@ -73,7 +72,8 @@ impl<'a> Viewer<'a> {
         let own_file = file.filter(|_| in_hot_folder.is_some());
         let mut problems = own_file.into_iter().flat_map(|file| configuration.problems.of_file(file));
         if let Some(problem) = problems.find(|problem| problem.is_error()) {
-            let text = format!("line {}: {}", problem.line, without_paths(configuration, &problem.text));
+            let text =
+                format!("line {}: {}", problem.line, configuration.context.without_paths(&problem.text));
             write_error(out, &Failure::new("JOBGATE-CONFIGURATION", text));
         }
         out.close();

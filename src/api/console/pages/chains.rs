@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use askama::Template;
 
-use super::backlog::{self, Backlog};
-use super::{directory, orders};
+use super::{backlog, directory, orders};
+use crate::api::backlog::Backlog;
 use crate::api::console::actions::buttons;
 use crate::api::console::excerpt::Excerpt;
 use crate::api::console::graph::{self, Graph};
@@ -15,7 +15,6 @@ use crate::api::console::text::{brief, count};
 use crate::api::console::view::View;
 use crate::api::operations::Subject;
 use crate::api::rejection::Rejection;
-use crate::engine;
 use crate::model::chain::{Chain, Node, Work};
 use crate::model::command::Refusal;
 use crate::model::history::Group;
@@ -40,7 +39,7 @@ pub async fn list(view: &View<'_>) -> Result<Page, Rejection> {
         let name = Cell::Noted(Link::chain(&chain.path), brief(&chain.title), Tone::Quiet);
         let sum = sums.get(&chain.path).copied().unwrap_or_default();
         let mut cells = vec![badge(chain, &overview.switches), name, Cell::Text(count(chain.nodes.len()))];
-        cells.extend(sum.cells(&Target::Chain(chain.path.clone()), ""));
+        cells.extend(backlog::cells(sum, &Target::Chain(chain.path.clone()), ""));
         cells
     };
     let columns = [&[("Status", ""), ("Chain", "main"), ("Nodes", "number wide")], &backlog::COLUMNS[..]];
@@ -56,8 +55,7 @@ fn badge(chain: &Chain, switches: &Switches) -> Cell {
 
 pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     let path = view.path("chain");
-    let unknown = || engine::Error::from(Refusal::UnknownChain(path.clone()));
-    let chain = view.definitions.chains.get(&path).ok_or_else(unknown)?;
+    let chain = view.definitions.chains.get(&path).ok_or_else(|| Refusal::UnknownChain(path.clone()))?;
     let (target, overview) = (Target::Chain(chain.path.clone()), view.engine.overview().await?);
     let sums = Backlog::by(&overview, |group| state_in(chain, group));
     let node = |state: &str| NodeView {
@@ -81,7 +79,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     };
     let is_stopped = overview.switches.stopped_chains.contains(&path);
     let action = if is_stopped { ("unstop", "Start the chain again") } else { ("stop", "Stop the chain") };
-    let mut page = Page::new("Chains", chain.path.relative(), &body).refreshed_every(3);
+    let mut page = Page::new("Chains", chain.path.relative(), body).refreshed_every(3);
     page.subtitle = brief(&chain.title);
     page.badge = Some(badge(chain, &overview.switches));
     page.buttons = Some(buttons(view, &Subject::Chain(path), &[action]));
@@ -128,8 +126,10 @@ impl NodeView<'_> {
     fn row(&self) -> Option<Vec<Cell>> {
         let state = &self.place.state;
         let (work, [running, queued, _]) = match &self.chain.nodes[state].work {
-            Work::Job(job) => (Link::job(job), self.sum.cells(&self.place.target, state)),
-            Work::Chain(inner) => (Link::chain(inner), self.sum.cells(&Target::Chain(inner.clone()), "")),
+            Work::Job(job) => (Link::job(job), backlog::cells(self.sum, &self.place.target, state)),
+            Work::Chain(inner) => {
+                (Link::chain(inner), backlog::cells(self.sum, &Target::Chain(inner.clone()), ""))
+            }
             Work::End => return None,
         };
         let actions: &[_] = match self.switches.action_at(&self.place) {

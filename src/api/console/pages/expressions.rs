@@ -29,7 +29,7 @@ struct Form {
 }
 
 impl Form {
-    fn page(&self) -> Page {
+    fn page(self) -> Page {
         let mut page = Page::new("Expressions", "Expressions", self);
         page.subtitle = "Try what an extract, a split or a poller would find".to_owned();
         page
@@ -54,13 +54,15 @@ pub fn show(view: &View<'_>) -> Result<Page, Rejection> {
 
 pub async fn evaluate(view: &View<'_>) -> Result<Page, Rejection> {
     require(view.call, Level::All)?;
+    let [language, expression, namespaces, job, document] =
+        view.fields(["language", "expression", "namespaces", "job", "document"]);
     let mut form = Form {
         languages: allowed(view).map(Language::name).collect(),
-        language: view.field("language"),
-        expression: view.field("expression"),
-        namespaces: view.field("namespaces"),
-        job: view.field("job").trim().to_owned(),
-        document: view.field("document"),
+        language,
+        expression,
+        namespaces,
+        job: job.trim().to_owned(),
+        document,
         results: Vec::new(),
     };
     Ok(match run(view, &mut form).await {
@@ -76,8 +78,12 @@ async fn run(view: &View<'_>, form: &mut Form) -> Result<(), Rejection> {
     let matches = query.matches(&input, bounds).await.map_err(mistake)?;
     let title =
         if matches.len() == 1 { "1 match".to_owned() } else { format!("{} matches", count(matches.len())) };
-    let lines: Vec<String> = matches.into_iter().map(|found| query.quoted(found).into_text()).collect();
-    form.results.insert(0, Excerpt::plain(&title, lines.join("\n").as_bytes()));
+    let lines = leave_reactor(|| {
+        // Freeing a large document takes as long as reading it.
+        drop(input);
+        Vec::from_iter(matches.into_iter().map(|found| query.quoted(found).into_text())).join("\n")
+    });
+    form.results.insert(0, Excerpt::plain(&title, lines.as_bytes()));
     Ok(())
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use askama::Template;
 
-use super::backlog::Backlog;
 use super::{directory, standing, steps};
+use crate::api::backlog::Backlog;
 use crate::api::console::actions::buttons;
 use crate::api::console::excerpt::Excerpt;
 use crate::api::console::page::Page;
@@ -14,9 +14,9 @@ use crate::api::console::text::{brief, count, elapsed};
 use crate::api::console::view::View;
 use crate::api::operations::Subject;
 use crate::api::rejection::Rejection;
-use crate::engine::{self, Overview};
+use crate::engine::Overview;
 use crate::model::command::Refusal;
-use crate::model::history::{Group, TaskRange};
+use crate::model::history::TaskRange;
 use crate::model::job::Job;
 use crate::model::order::{Order, Target};
 use crate::model::path::ObjectPath;
@@ -37,7 +37,7 @@ struct Body {
 
 pub async fn list(view: &View<'_>) -> Result<Page, Rejection> {
     let overview = view.engine.overview().await?;
-    let sums = Backlog::by(&overview, |group| job_of(view, group));
+    let sums = Backlog::by_job(&overview, &view.definitions);
     let visible = view.definitions.jobs.values().filter(|job| job.visible);
     let listing = view.listing("jobs", visible, |job| job.path.key());
     let number = |orders| if orders == 0 { Cell::empty() } else { Cell::Text(count(orders)) };
@@ -56,10 +56,6 @@ pub async fn list(view: &View<'_>) -> Result<Page, Rejection> {
     Ok(directory(view, "Jobs", listing, &columns, row).refreshed_every(5))
 }
 
-fn job_of<'a>(view: &'a View<'_>, group: &Group) -> Option<&'a ObjectPath> {
-    view.definitions.job_at(&group.place).map(|job| &job.path)
-}
-
 fn badge(job: &Job, overview: &Overview, sum: Backlog) -> Cell {
     match overview.switches.is_stopped(job) {
         true => Cell::Badge("stopped", Tone::Held),
@@ -70,12 +66,13 @@ fn badge(job: &Job, overview: &Overview, sum: Backlog) -> Cell {
 
 pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     let path = view.path("job");
-    let unknown = || engine::Error::from(Refusal::UnknownJob(path.clone()));
-    let job = view.definitions.jobs.get(&path).ok_or_else(unknown)?;
+    let job = view.definitions.jobs.get(&path).ok_or_else(|| Refusal::UnknownJob(path.clone()))?;
     let overview = view.engine.overview().await?;
-    let sum = Backlog::by(&overview, |group| job_of(view, group)).remove(&path).unwrap_or_default();
+    let sum = Backlog::by_job(&overview, &view.definitions).remove(&path).unwrap_or_default();
     let coming = match sum.queued {
-        1..=MOST_SEARCHED_FOR_START => view.engine.coming_starts(Some(Target::Job(path.clone())), 1).await?,
+        1..=MOST_SEARCHED_FOR_START => {
+            view.engine.coming_starts(Some(Target::Job(path.clone())), None, 1).await?
+        }
         _ => Vec::new(),
     };
     let body = Body {
@@ -90,7 +87,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
         (sum.running > 0).then_some(("kill", "Kill its steps")),
         Some(if is_stopped { ("unstop", "Start the job again") } else { ("stop", "Stop the job") }),
     ];
-    let mut page = Page::new("Jobs", job.path.relative(), &body).refreshed_every(3);
+    let mut page = Page::new("Jobs", job.path.relative(), body).refreshed_every(3);
     page.subtitle = brief(&job.title);
     page.badge = Some(badge(job, &overview, sum));
     page.buttons = Some(buttons(view, &Subject::Job(path), &Vec::from_iter(actions.into_iter().flatten())));

@@ -12,6 +12,7 @@ pub mod services;
 mod standing;
 mod steps;
 pub mod system;
+mod trial;
 
 use askama::Template;
 
@@ -39,7 +40,7 @@ fn directory<T>(
     let wanted = view.text("q");
     let if_empty = if wanted.is_empty() { "The configuration defines none." } else { "No name holds that." };
     let tables = vec![Table { links: listing.links, if_empty, ..table }];
-    let mut page = Page::new(section, section, &Tables { wanted: Some(wanted), tables });
+    let mut page = Page::new(section, section, Tables { wanted: Some(wanted), tables });
     page.subtitle = listing.summary;
     page
 }

@@ -9,7 +9,7 @@ use crate::api::console::page::Page;
 use crate::api::console::parts::{Cell, Facts, Link, Table};
 use crate::api::console::text::{address, brief, count, elapsed, size};
 use crate::api::console::view::View;
-use crate::api::operations::{self, Subject};
+use crate::api::operations::Subject;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::model::command::OrderRef;
@@ -50,7 +50,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
         details: vec![
             unread_contents(&order, &contents),
             reports(view, run).await?,
-            system::audit(view, Some(run), MOST_ROWS).await?,
+            system::audit(view, Some(run)).await?,
         ],
     };
     if let Some(chosen) = steps::chosen(view, &steps, order.status()) {
@@ -60,7 +60,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
         body.log = Some(log.with_download(download_address(run, "log", &[("step", &step.id.to_string())])));
         body.steps = steps::timeline(view, &steps, chosen);
     }
-    let mut page = Page::new("Orders", &order.id, &body);
+    let mut page = Page::new("Orders", &order.id, body);
     page.subtitle = brief(&order.title);
     page.badge = Some(Cell::status(order.status()));
     page.buttons = Some(buttons(view, &Subject::Order(OrderRef::History(run)), &actions(&order)));
@@ -190,7 +190,6 @@ pub async fn download(view: &View<'_>) -> Result<Reply, Rejection> {
             (part.clone(), found.and_then(|(_, bytes)| bytes.cloned()))
         }
     };
-    let bytes: bytes::Bytes =
-        bytes.ok_or_else(|| Rejection::not_found(format!("the order has no {part}")))?;
-    Ok(operations::download(&format!("order-{run}-{name}"), bytes))
+    let bytes = bytes.ok_or_else(|| Rejection::not_found(format!("the order has no {part}")))?;
+    Ok(Reply::download(&format!("order-{run}-{name}"), bytes))
 }

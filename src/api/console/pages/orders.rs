@@ -1,17 +1,18 @@
 //! Lists of orders: searches, coming starts and deliveries.
 
 use askama::Template;
+use foldhash::HashMap;
 
 use super::Tables;
 use crate::api::console::actions::buttons;
 use crate::api::console::page::Page;
 use crate::api::console::parts::{Cell, Column, Link, Table, Tone};
-use crate::api::console::see;
 use crate::api::console::text::{address, brief, elapsed};
 use crate::api::console::view::View;
-use crate::api::operations::{Subject, order_filter};
+use crate::api::operations::Subject;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
+use crate::api::search::{coming_starts, order_filter};
 use crate::model::command::OrderRef;
 use crate::model::history::{OrderFilter, OrderPage};
 use crate::model::order::{Kind, Order, Status, Target};
@@ -26,15 +27,17 @@ const COLUMNS: [Column; 6] = [
     ("Took", "number wide"),
 ];
 const LISTED: usize = 50;
+const STARTS: usize = 100;
 const RECENT: usize = 10;
 const MOST_SUGGESTIONS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "orders.html")]
-struct Search<'a> {
-    view: &'a View<'a>,
+struct Search {
+    /// What the form's fields hold, by their names.
+    asked: HashMap<&'static str, String>,
     statuses: Vec<&'static str>,
-    chains: Vec<&'a str>,
+    chains: Vec<String>,
     /// The conditions that only links set. The form carries them along.
     carried: Vec<(&'static str, String, String)>,
     results: Table,
@@ -89,17 +92,17 @@ pub async fn list(view: &View<'_>) -> Result<Page, Rejection> {
     };
     let mut chains: Vec<&str> = view.definitions.chains.keys().map(ObjectPath::relative).collect();
     chains.sort_unstable();
-    chains.truncate(MOST_SUGGESTIONS);
+    let fields = ["id", "title", "param", "job_chain", "status", "from", "before"];
     let carried = ["job", "state", "kind", "parent", "sort"].into_iter();
     let carried = carried.map(|name| (name, view.text(name), view.varied("orders", name, "")));
     let search = Search {
-        view,
+        asked: fields.into_iter().map(|name| (name, view.text(name))).collect(),
         statuses: ["live", "ended"].into_iter().chain(Status::ALL.map(Status::as_str)).collect(),
-        chains,
+        chains: chains.into_iter().take(MOST_SUGGESTIONS).map(String::from).collect(),
         carried: carried.filter(|(_, value, _)| !value.is_empty()).collect(),
         results,
     };
-    let page = Page::new("Orders", "Orders", &search);
+    let page = Page::new("Orders", "Orders", search);
     Ok(match filter {
         Err(rejection) => page.refusing(&rejection),
         // A search by text stops at another place each time.
@@ -128,18 +131,19 @@ pub async fn find(view: &View<'_>) -> Result<Reply, Rejection> {
     let wanted = wanted.trim();
     let by_id = OrderFilter { id: Some(wanted.to_owned()), limit: 2, ..OrderFilter::default() };
     let name = match &view.engine.orders(by_id).await?.orders[..] {
-        [only] => return Ok(see(&Link::order("", only.history_id).href)),
+        [only] => return Ok(Reply::see_other(&Link::order("", only.history_id).href)),
         [_, ..] => "id",
         [] if wanted.contains('=') => "param",
         [] => "title",
     };
-    Ok(see(&address("orders", &[(name, wanted)])))
+    Ok(Reply::see_other(&address("orders", &[(name, wanted)])))
 }
 
 pub async fn starts(view: &View<'_>) -> Result<Page, Rejection> {
-    let orders = view.engine.coming_starts(None, 2 * LISTED).await?;
-    let table = start_table(view, &orders).or_else("Nothing is waiting for a time.");
-    let mut page = Page::new("Starts", "Coming starts", &Tables { wanted: None, tables: vec![table] });
+    let (orders, next) = coming_starts(view.gateway, view.call, None, STARTS).await?;
+    let mut table = start_table(view, &orders).or_else("Nothing is waiting for a time.");
+    table.links.extend(next.map(|next| Link::new("Later starts", address("starts", &[("cursor", &next)]))));
+    let mut page = Page::new("Starts", "Coming starts", Tables { wanted: None, tables: vec![table] });
     page.subtitle = "Scheduled runs, delayed orders and repeats after a failure, soonest first".to_owned();
     Ok(page.refreshed_every(5))
 }
@@ -184,8 +188,7 @@ pub async fn deliveries(view: &View<'_>) -> Result<Page, Rejection> {
     let table = Table::new("", &columns, found.orders.iter().map(row)).or_else("No delivery has failed.");
     let table = paged(view, "deliveries", table, &found, &filter)
         .with_link("Those still being tried", "orders?kind=delivery&status=live");
-    let mut page =
-        Page::new("Deliveries", "Failed deliveries", &Tables { wanted: None, tables: vec![table] });
+    let mut page = Page::new("Deliveries", "Failed deliveries", Tables { wanted: None, tables: vec![table] });
     page.subtitle = "Notifications, callbacks and forwarded results that have used up their tries".to_owned();
     Ok(page)
 }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use askama::Template;
 
-use super::backlog::{self, Backlog};
-use super::{orders, standing, system};
+use super::{backlog, orders, standing, system};
+use crate::api::backlog::Backlog;
 use crate::api::console::charts::Throughput;
 use crate::api::console::page::Page;
 use crate::api::console::parts::{Cell, Link, Notice, Table, Tone};
@@ -48,7 +48,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
         failures: failures.with_link("All failures", "orders?status=failed"),
         recent: recent.or_else("No order has come in yet.").with_link("All orders", "orders"),
     };
-    let mut page = Page::new("Overview", "Overview", &body).refreshed_every(5);
+    let mut page = Page::new("Overview", "Overview", body).refreshed_every(5);
     page.notices.extend(standing::pause(&overview.switches));
     page.notices.extend(system::configuration_errors(view));
     page.notices.extend(stoppages(view, &overview));
@@ -56,7 +56,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
 }
 
 fn tiles(overview: &Overview, chart: &Throughput) -> Vec<Tile> {
-    let live = Backlog::by(overview, |_| Some(())).remove(&()).unwrap_or_default();
+    let live = Backlog::of_all(overview);
     let tile = |status: Status, orders: usize, range: &str| Tile {
         label: if range.is_empty() { status.to_string() } else { format!("{status}, last {range}") },
         value: count(orders),
@@ -76,7 +76,7 @@ fn backlog(overview: &Overview) -> Table {
     let mut sums = Vec::from_iter(Backlog::by(overview, |group| Some(&group.place.target)));
     sums.sort_unstable_by_key(|(target, sum)| (Reverse(sum.total()), *target));
     let rows = sums.iter().take(ROWS).map(|(target, sum)| {
-        [Cell::Link(Link::target(target))].into_iter().chain(sum.cells(target, "")).collect()
+        [Cell::Link(Link::target(target))].into_iter().chain(backlog::cells(*sum, target, "")).collect()
     });
     let columns = [&[("Chain or job", "main")], &backlog::COLUMNS[..]].concat();
     Table::new("Backlog", &columns, rows)

@@ -11,6 +11,8 @@ use crate::model::service::contract::{ElementName, Field, Side};
 use crate::model::service::value::ValueType;
 
 const SOAP_11: &str = "http://schemas.xmlsoap.org/soap/envelope/";
+/// Linux starts no program with an argument of twice this length.
+const LONGEST_ARGUMENT: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Sample {
@@ -65,8 +67,12 @@ impl Sample {
             (false, false) => "",
         };
         let header = format!("Content-Type: {}", self.media_type);
-        let [url, header, body] = [url, &header, &self.body].map(shell_words::quote);
-        format!("curl {url}{credentials} \\\n  --header {header} \\\n  --data-raw {body}")
+        let [url, header] = [url, &header].map(shell_words::quote);
+        let data = match self.body.len() {
+            ..=LONGEST_ARGUMENT => format!("--data-raw {}", shell_words::quote(&self.body)),
+            _ => "--data-binary @FILE".to_owned(),
+        };
+        format!("curl {url}{credentials} \\\n  --header {header} \\\n  {data}")
     }
 }
 

@@ -15,7 +15,9 @@ use crate::engine::Overview;
 use crate::model::history::{AuditEntry, ClusterNode};
 
 const MOST_PROBLEMS: usize = 200;
-const MOST_ACTIONS: usize = 100;
+/// On one page.
+const ACTIONS: usize = 100;
+const ACTIONS_OF_ORDER: usize = 20;
 const LONGEST_PROBLEM: usize = 1000;
 
 #[derive(Template)]
@@ -32,11 +34,11 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     facts.add("Store", Cell::text(view.engine.store_name()));
     facts.add("Up for", Cell::Text(elapsed(view.engine.started(), view.now)));
     facts.add("Your rights", Cell::Text(view.call.level.to_string()));
-    let actions = audit(view, None, MOST_ACTIONS).await?.or_else("Nobody has changed anything yet.");
+    let actions = audit(view, None).await?.or_else("Nobody has changed anything yet.");
     let body = Body { facts, tables: [problems(view), nodes(view, &overview).await?, actions] };
     let action =
         if overview.switches.paused { ("continue", "Continue") } else { ("pause", "Pause the gateway") };
-    let mut page = Page::new("System", "System", &body).refreshed_every(5);
+    let mut page = Page::new("System", "System", body).refreshed_every(5);
     page.buttons = Some(buttons(view, &Subject::Gateway, &[action]));
     page.notices.extend(standing::pause(&overview.switches).map(|notice| Notice { link: None, ..notice }));
     Ok(page)
@@ -92,14 +94,20 @@ async fn nodes(view: &View<'_>, overview: &Overview) -> Result<Table, Rejection>
 }
 
 /// Of one order, or of the whole gateway.
-pub async fn audit(view: &View<'_>, order: Option<i64>, limit: usize) -> Result<Table, Rejection> {
-    let row = |entry: &AuditEntry| {
+pub async fn audit(view: &View<'_>, order: Option<i64>) -> Result<Table, Rejection> {
+    let row = |(_, entry): &(i64, AuditEntry)| {
         let action = match entry.history_id.filter(|_| order.is_none()) {
             Some(run) => Cell::Link(Link::order(&format!("{} (run {run})", entry.action), run)),
             None => Cell::text(&entry.action),
         };
         vec![view.time(entry.time), Cell::text(&entry.actor), action]
     };
+    let (page, limit) = if order.is_some() { ("order", ACTIONS_OF_ORDER) } else { ("system", ACTIONS) };
+    let entries = view.engine.audit(order, view.number("before").ok(), limit).await?;
     let columns = [("When", ""), ("Who", ""), ("What", "main wrap")];
-    Ok(Table::new("Who did what", &columns, view.engine.audit(order, limit).await?.iter().map(row)))
+    let table = Table::new("Who did what", &columns, entries.iter().map(row));
+    Ok(match entries.get(limit - 1) {
+        Some((id, _)) => table.with_link("Older actions", view.varied(page, "before", &id.to_string())),
+        None => table,
+    })
 }
