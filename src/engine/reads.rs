@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::loan::{FREE_BYTES, Loan};
 use super::turn::Halt;
 use super::{Engine, Error, Overview};
 use crate::model::command::{OrderRef, Refusal};
@@ -62,6 +63,16 @@ impl Engine {
 
     /// Without its contents if they are larger than `most_bytes`.
     pub async fn order_within(&self, order: OrderRef, most_bytes: usize) -> Result<OrderDetail, Error> {
+        let detail = self.read_order(order, most_bytes.min(FREE_BYTES)).await?;
+        let size = detail.order.progress.content_bytes;
+        if size <= FREE_BYTES || size > most_bytes {
+            return Ok(detail);
+        }
+        Loan::take(size).await;
+        self.read_order(OrderRef::History(detail.order.history_id), most_bytes).await
+    }
+
+    async fn read_order(&self, order: OrderRef, most_bytes: usize) -> Result<OrderDetail, Error> {
         self.read(move |tx| {
             let order = find_order(tx, &order)?;
             let fits = order.progress.content_bytes <= most_bytes;
