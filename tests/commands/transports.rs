@@ -24,6 +24,16 @@ async fn any_path_takes_a_command_or_a_bare_word() {
 }
 
 #[tokio::test]
+async fn what_was_meant_for_a_service_is_not_answered_with_200() {
+    let server = Scene::default().start().await;
+    for body in ["name=Ada", "Name=Ada", "hello", "a;b\r\n1;2", ""] {
+        let answer = server.post_as("/gret", "application/x-www-form-urlencoded", body).await;
+        answer.expect_status(404).expect_text("there is no service at `/gret`");
+    }
+    assert_eq!(server.error_code("show_stat").await, "SCHEDULER-105");
+}
+
+#[tokio::test]
 async fn the_encoding_comes_from_the_label_or_the_declaration() {
     let server = Scene::simple(NOTE).start().await;
     let latin: &[u8] = b"<add_order job_chain='c' title='K\xf6ln'/>";

@@ -31,21 +31,33 @@ const OLDER_SERVER: &str = "/jobscheduler/engine-cpp";
 pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
     let session = Session { gateway, level: call.level, actor: Some(call.actor()) };
     match call.method {
-        Method::POST => {
-            let room = Room::for_text(call.body.len()).await;
-            let mut read = session.read(&call.body, call.content_type().and_then(media::charset));
-            drop(room);
-            for instruction in read.iter_mut().flatten() {
-                if let Instruction::Change(Command::AddOrder(order)) = instruction {
-                    order.origin.traceparent.clone_from(&call.traceparent);
-                }
-            }
-            reply(session.answer(read).await)
-        }
+        Method::POST => post(&session, &call).await,
         Method::GET | Method::HEAD if call.path == "/" => Reply::see_other("console/"),
         Method::GET | Method::HEAD => get(&session, &call).await,
         _ => rejected(&Rejection::wrong_method("GET, HEAD, POST")),
     }
+}
+
+async fn post(session: &Session<'_>, call: &Call) -> Reply {
+    let room = Room::for_text(call.body.len()).await;
+    let mut read = session.read(&call.body, call.content_type().and_then(media::charset));
+    drop(room);
+    if read.is_err() && is_meant_for_service(call) {
+        let message = format!("there is no service at `{}`, and the body is no XML command", call.uri.path());
+        return Rejection::not_found(message).to_problem(call.id);
+    }
+    for instruction in read.iter_mut().flatten() {
+        if let Instruction::Change(Command::AddOrder(order)) = instruction {
+            order.origin.traceparent.clone_from(&call.traceparent);
+        }
+    }
+    reply(session.answer(read).await)
+}
+
+/// Such as a form, sent to a misspelt path. Its caller would take the 200 of a failed command for success.
+fn is_meant_for_service(call: &Call) -> bool {
+    let is_path_for_commands = call.path == "/" || call.path.starts_with("/jobscheduler/");
+    !is_path_for_commands && media::first_character(&call.body) != Some(b'<')
 }
 
 async fn get(session: &Session<'_>, call: &Call) -> Reply {
