@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::error::Error;
-use crate::document::xml::Writer;
+use crate::document::xml::{self, Document, Sink, TreeWriter, Writer};
 use crate::model::definitions::Definitions;
 use crate::model::documents::{Attributes, OrderDocument, Precision, TaskDocument, open_history_entry};
 use crate::model::history::OrderDetail;
@@ -12,9 +12,20 @@ use crate::model::task::Failure;
 
 /// Past this size, an answer gets no more logs, payloads, orders or history entries.
 pub(super) const MAX_BYTES: usize = 64 << 20;
-const USUAL_BYTES: usize = 512;
 
-pub struct Answer(Writer);
+/// Text for a caller, or a tree for a stylesheet.
+pub struct Answer<S = Writer>(S);
+
+impl Answer {
+    pub fn new() -> Self {
+        Self::begin(Writer::new())
+    }
+
+    /// With no XML declaration.
+    pub fn finish(mut self) -> String {
+        self.0.finish()
+    }
+}
 
 impl Default for Answer {
     fn default() -> Self {
@@ -22,9 +33,19 @@ impl Default for Answer {
     }
 }
 
-impl Answer {
-    pub fn new() -> Self {
-        let mut out = Writer::with_capacity(USUAL_BYTES);
+impl Answer<TreeWriter> {
+    pub fn tree() -> Self {
+        Self::begin(TreeWriter::default())
+    }
+
+    /// A payload may stay one unescaped text node if it `is_only_copied`.
+    pub fn into_document(self, is_only_copied: bool) -> Result<Document, xml::Error> {
+        self.0.finish(is_only_copied.then_some("xml_payload"))
+    }
+}
+
+impl<S: Sink> Answer<S> {
+    fn begin(mut out: S) -> Self {
         out.open("spooler").open("answer").time("time", Some(Timestamp::now()));
         Self(out)
     }
@@ -70,12 +91,11 @@ impl Answer {
     }
 
     pub(super) fn room(&self) -> usize {
-        MAX_BYTES.saturating_sub(self.0.len())
+        MAX_BYTES.saturating_sub(self.size())
     }
 
-    /// With no XML declaration.
-    pub fn finish(mut self) -> String {
-        self.0.finish()
+    pub fn size(&self) -> usize {
+        self.0.size()
     }
 }
 

@@ -8,7 +8,8 @@ use crate::api::gateway::{Gateway, Shutdown};
 use crate::api::room::Room;
 use crate::config::commands::{self, Instruction, Invalid};
 use crate::config::{Key, Kind};
-use crate::document::{offload, xml};
+use crate::document::offload;
+use crate::document::xml::{self, Sink};
 use crate::model::access::Level;
 use crate::model::command::{Command, NewOrder, OrderRef, Refusal};
 use crate::model::order::Target;
@@ -64,7 +65,7 @@ impl Session<'_> {
     }
 
     /// Appends the command's result to the answer, unless it fails.
-    pub async fn run(&self, instruction: Instruction, answer: &mut Answer) -> Result<(), Error> {
+    pub async fn run(&self, instruction: Instruction, answer: &mut Answer<impl Sink>) -> Result<(), Error> {
         let gateway = self.gateway;
         if self.level < instruction.level() {
             return Err(Error::Forbidden { needed: instruction.level(), given: self.level });
@@ -92,7 +93,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn add(&self, order: NewOrder, answer: &mut Answer) -> Result<(), Error> {
+    async fn add(&self, order: NewOrder, answer: &mut Answer<impl Sink>) -> Result<(), Error> {
         if matches!(&order.target, Target::Chain(chain) if chain.relative().is_empty()) {
             return Err(Invalid::new("<add_order> needs the attribute `job_chain`; add it").into());
         }
@@ -105,7 +106,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn change(&self, command: Command, answer: &mut Answer) -> Result<(), Error> {
+    async fn change(&self, command: Command, answer: &mut Answer<impl Sink>) -> Result<(), Error> {
         let engine = &self.gateway.engine;
         let may_start_task = matches!(command, Command::ModifyJob { .. });
         match engine.execute(command, self.actor.clone()).await? {

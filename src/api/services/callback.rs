@@ -8,10 +8,9 @@ use super::envelope::Soap;
 use super::fault::Fault;
 use super::outcome::Outcome;
 use super::recipient::{self, Message, Recipient};
-use super::response::Responder;
+use super::response::{Answer, Responder};
 use super::shown::Shown;
 use super::stages::Stages;
-use crate::api::commands::Answer;
 use crate::api::gateway::Gateway;
 use crate::jobs::step::Outgoing;
 use crate::model::command::OrderRef;
@@ -76,10 +75,10 @@ fn result(
         }
         // An operator may have restarted it since it ended; the message then shows it as it is.
         Outcome::Succeeded(_) | Outcome::UnderWay => {
-            let mut answer = Answer::new();
+            let mut answer = Answer::tree();
             answer.order(detail, definitions);
             let stages = &Stages::new(false);
-            Responder { service, stylesheet: &service.response, recipient, stages }.respond(&answer.finish())
+            Responder { service, stylesheet: &service.response, recipient, stages }.respond(answer)
         }
     }
 }

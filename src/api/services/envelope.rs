@@ -17,7 +17,7 @@ use crate::model::service::Service;
 const START_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Soap {
+pub(in crate::api) enum Soap {
     #[serde(rename = "1.1")]
     V11,
     #[serde(rename = "1.2")]

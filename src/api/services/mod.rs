@@ -40,7 +40,7 @@ use http::{HeaderMap, Method};
 
 use self::body::BodyKind;
 pub use self::callback::callback;
-use self::envelope::Soap;
+pub(super) use self::envelope::Soap;
 use self::exchange::Exchange;
 use self::fault::Fault;
 pub use self::fixed::may_be_one_way;

@@ -62,7 +62,10 @@ impl<'a> Outcome<'a> {
 }
 
 fn failure_text(order: &Order) -> String {
-    let ending = format!("order `{}` failed, and ended in the state `{}`", order.id, order.place.state);
+    let ending = match order.place.state.as_str() {
+        "" => format!("order `{}` failed", order.id),
+        state => format!("order `{}` failed, and ended in the state `{state}`", order.id),
+    };
     match &order.progress.error {
         Some(error) => format!("{ending}: {error}"),
         None => ending,

@@ -7,9 +7,12 @@ use super::fault::Fault;
 use super::recipient::{Message, Recipient};
 use super::request::{asked_status, refusal, stylesheet_failed};
 use super::stages::{Stage, Stages};
-use crate::document::xml::{Document, Limits, Node, Output};
+use crate::api::commands;
+use crate::document::xml::{Node, Output, TreeWriter};
 use crate::model::service::Service;
 use crate::model::service::stylesheet::ServiceStylesheet;
+
+pub(super) type Answer = commands::Answer<TreeWriter>;
 
 pub(super) struct Responder<'a> {
     pub service: &'a Service,
@@ -19,13 +22,10 @@ pub(super) struct Responder<'a> {
 }
 
 impl Responder<'_> {
-    /// `answer` is a `<spooler>` document.
-    pub fn respond(&self, answer: &str) -> Result<Message, Fault> {
-        self.stages.record(Stage::Answer, || answer.to_owned());
+    pub fn respond(&self, answer: Answer) -> Result<Message, Fault> {
         let failed = |error| stylesheet_failed("response", &self.service.url_path, &error);
-        // The stock stylesheet only copies a payload.
-        let sealed = self.stylesheet.is_stock.then_some("xml_payload");
-        let mut document = Document::parse_sealing(answer, &Limits::WIDEST, sealed).map_err(failed)?;
+        let mut document = answer.into_document(self.stylesheet.is_stock).map_err(failed)?;
+        self.stages.record(Stage::Answer, || document.to_xml());
         let output = self.stylesheet.transform(&mut document, &self.params()).map_err(failed);
         let message = output.and_then(|output| {
             self.stages.record(Stage::Response, || output.text().unwrap_or_default());

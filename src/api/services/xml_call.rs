@@ -10,9 +10,9 @@ use super::json_call::location;
 use super::outcome::{Outcome, job_reply};
 use super::plan::Plan;
 use super::recipient::Recipient;
-use super::response::Responder;
+use super::response::{Answer, Responder};
 use super::shown::Shown;
-use crate::api::commands::{self, Answer, Session};
+use crate::api::commands::{self, Session};
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::api::room::Room;
@@ -51,7 +51,7 @@ impl<'a> XmlCall<'a> {
     async fn finish(&self, plan: Result<Plan, Fault>) -> Reply {
         let reply = match plan {
             Ok(Plan::Run(instructions)) => self.run(instructions).await,
-            Ok(Plan::Report(error)) => Box::pin(self.report(Answer::new(), error)).await,
+            Ok(Plan::Report(error)) => Box::pin(self.report(Answer::tree(), error)).await,
             Ok(Plan::Send(reply)) => Ok(reply),
             Err(fault) => Err(fault),
         };
@@ -61,7 +61,7 @@ impl<'a> XmlCall<'a> {
     async fn run(&self, instructions: Vec<Instruction>) -> Result<Reply, Fault> {
         let is_decoupled = self.recipient.addressing.is_decoupled();
         let has_result = self.described.map_or(self.exchange.service.is_synchronous(), Described::has_result);
-        let (mut answer, mut status) = (Answer::new(), None);
+        let (mut answer, mut status) = (Answer::tree(), None);
         for instruction in instructions {
             let adds_order = matches!(instruction, Instruction::Change(Command::AddOrder(_)));
             match (instruction, self.described) {
@@ -162,14 +162,13 @@ impl<'a> XmlCall<'a> {
     }
 
     async fn respond(&self, answer: Answer, status: Option<StatusCode>) -> Result<Reply, Fault> {
-        let answer = answer.finish();
-        let _room = Room::for_text(answer.len()).await;
+        let _room = Room::for_text(answer.size()).await;
         let mut responder = self.responder();
         let unaddressed = self.unaddressed();
         if self.recipient.addressing.is_decoupled() && status == Some(StatusCode::ACCEPTED) {
             responder.recipient = &unaddressed;
         }
-        let mut message = responder.respond(&answer)?;
+        let mut message = responder.respond(answer)?;
         if message.status == StatusCode::OK {
             message.status = status.unwrap_or(StatusCode::OK);
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{Display, Write};
 use std::ops::Range;
 
-use super::{Document, Kind, Node};
+use super::{Document, Kind, Node, Sink};
 use crate::document::offload;
 
 /// Names are written as they are given; values are escaped.
@@ -184,6 +184,36 @@ impl Writer {
     fn new_line(&mut self, level: usize) -> &mut Self {
         self.raw("\n").out.extend(std::iter::repeat_n("  ", level));
         self
+    }
+}
+
+impl Sink for Writer {
+    fn open(&mut self, name: &str) -> &mut Self {
+        self.open(name)
+    }
+
+    fn attribute(&mut self, name: &str, value: &str) -> &mut Self {
+        self.attribute(name, value)
+    }
+
+    fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self {
+        self.displayed(name, value)
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.text(text)
+    }
+
+    fn raw(&mut self, xml: &str) -> &mut Self {
+        self.raw(xml)
+    }
+
+    fn close(&mut self) -> &mut Self {
+        self.close()
+    }
+
+    fn size(&self) -> usize {
+        self.len()
     }
 }
 

@@ -12,14 +12,18 @@ pub use self::order::OrderDocument;
 pub use self::task::{Precision, TaskDocument, open_history_entry};
 use super::params::Params;
 use super::task::Failure;
-use crate::document::xml::Writer;
+use crate::document::xml::Sink;
 
 /// Attributes as these documents write them.
-pub trait Attributes {
+pub trait Attributes: Sink {
     /// Left out if it is empty.
-    fn filled(&mut self, name: &str, value: &str) -> &mut Self;
+    fn filled(&mut self, name: &str, value: &str) -> &mut Self {
+        if value.is_empty() { self } else { self.attribute(name, value) }
+    }
 
-    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self;
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
+        self.displayed(name, value)
+    }
 
     fn optional(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
         match value {
@@ -46,17 +50,9 @@ pub trait Attributes {
     }
 }
 
-impl Attributes for Writer {
-    fn filled(&mut self, name: &str, value: &str) -> &mut Self {
-        if value.is_empty() { self } else { self.attribute(name, value) }
-    }
+impl<S: Sink> Attributes for S {}
 
-    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
-        self.displayed(name, value)
-    }
-}
-
-pub fn write_params(out: &mut Writer, params: &Params) {
+pub fn write_params(out: &mut impl Sink, params: &Params) {
     out.open("params").shown("count", params.len());
     for param in params.iter() {
         out.open("param").attribute("name", &param.name).attribute("value", param.shown()).close();
@@ -64,6 +60,6 @@ pub fn write_params(out: &mut Writer, params: &Params) {
     out.close();
 }
 
-pub fn write_error(out: &mut Writer, failure: &Failure) {
+pub fn write_error(out: &mut impl Sink, failure: &Failure) {
     out.open("ERROR").attribute("code", &failure.code).shown("text", failure).close();
 }

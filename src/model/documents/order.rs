@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Attributes, write_params};
 use crate::document::offload;
-use crate::document::xml::Writer;
+use crate::document::xml::{Sink, Writer};
 use crate::model::chain::Node;
 use crate::model::contents::Payload;
 use crate::model::definitions::Definitions;
@@ -39,7 +39,7 @@ impl OrderDocument<'_> {
     }
 
     /// Writes its attributes, and leaves the element open.
-    pub fn open(self, out: &mut Writer) {
+    pub fn open(self, out: &mut impl Sink) {
         let order = self.order;
         let job = self.definitions.node_at(&order.place).and_then(Node::job);
         out.open("order").attribute("order", &order.id).attribute("id", &order.id);
@@ -58,7 +58,7 @@ impl OrderDocument<'_> {
         self.write_progress(out);
     }
 
-    fn write_origin(self, out: &mut Writer) {
+    fn write_origin(self, out: &mut impl Sink) {
         let Order { origin, id, .. } = self.order;
         let source = match origin.permanent {
             Some(_) => "Permanent",
@@ -75,7 +75,7 @@ impl OrderDocument<'_> {
         }
     }
 
-    fn write_progress(self, out: &mut Writer) {
+    fn write_progress(self, out: &mut impl Sink) {
         let order = self.order;
         let progress = &order.progress;
         let setbacks = Some(progress.setbacks).filter(|count| *count > 0);
@@ -93,7 +93,7 @@ impl OrderDocument<'_> {
             .flag("removed", matches!(progress.ending, Some(Ending::Removed | Ending::Replaced)));
     }
 
-    pub fn write_payload(self, out: &mut Writer, payload: Option<&Payload>) {
+    pub fn write_payload(self, out: &mut impl Sink, payload: Option<&Payload>) {
         out.open("payload");
         write_params(out, &self.order.params);
         out.close();
@@ -102,13 +102,13 @@ impl OrderDocument<'_> {
 }
 
 /// What is not XML, whatever its label says, goes in `<data_payload>`.
-pub(super) fn write_content(out: &mut Writer, payload: Option<&Payload>) {
+pub(super) fn write_content(out: &mut impl Sink, payload: Option<&Payload>) {
     if let Some(payload) = payload {
         offload(payload.bytes.len(), || write_bytes(out, payload));
     }
 }
 
-fn write_bytes(out: &mut Writer, payload: &Payload) {
+fn write_bytes(out: &mut impl Sink, payload: &Payload) {
     match payload.xml_text() {
         Some(text) => _ = out.open("xml_payload").raw(text).close(),
         None => payload.write_as_data(out, "data_payload"),

@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::document::xml::{self, Writer};
+use crate::document::xml::{self, Sink};
 use crate::model::contents::Payload;
 
 impl Payload {
     /// As text if XML can hold it, and else in base64.
-    pub fn write_as_data(&self, out: &mut Writer, element: &str) {
+    pub fn write_as_data(&self, out: &mut impl Sink, element: &str) {
         let is_binary = |character: char| character < ' ' && !matches!(character, '\t' | '\n' | '\r');
         out.open(element).attribute("type", &self.media_type);
         match str::from_utf8(&self.bytes) {

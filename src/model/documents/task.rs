@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::order::write_content;
 use super::{Attributes, write_error, write_params};
-use crate::document::xml::Writer;
+use crate::document::xml::Sink;
 use crate::model::contents::Payload;
 use crate::model::order::Order;
 use crate::model::task::{Signal, Task};
@@ -19,7 +19,7 @@ pub enum TaskDocument<'a> {
 
 impl TaskDocument<'_> {
     /// Leaves the element open, and past its attributes.
-    pub fn open(self, out: &mut Writer) {
+    pub fn open(self, out: &mut impl Sink) {
         out.open("task");
         match self {
             Self::Queued(order) => {
@@ -36,20 +36,20 @@ impl TaskDocument<'_> {
         }
     }
 
-    pub fn write_payload(out: &mut Writer, order: &Order, payload: Option<&Payload>) {
+    pub fn write_payload(out: &mut impl Sink, order: &Order, payload: Option<&Payload>) {
         write_params(out, &order.params);
         write_content(out, payload);
     }
 }
 
-fn write_request(out: &mut Writer, order: &Order) {
+fn write_request(out: &mut impl Sink, order: &Order) {
     out.filled("name", &order.title)
         .time("enqueued", Some(order.created))
         .time("start_at", order.wake_at())
         .optional("web_service", order.origin.web_service.as_ref());
 }
 
-fn write_run(out: &mut Writer, task: &Task) {
+fn write_run(out: &mut impl Sink, task: &Task) {
     let is_ending = |signal| matches!(signal, Signal::End | Signal::Kill | Signal::Terminate { .. });
     let state = match task.claim.as_ref().and_then(|claim| claim.signal) {
         _ if task.ended.is_some() => "closed",
@@ -89,7 +89,7 @@ impl Precision {
 
 /// Leaves the element open. `task` is the id that callers know, and `id` the one that pages count by; they
 /// differ for a task that had to wait.
-pub fn open_history_entry(out: &mut Writer, task: &Task, spooler_id: &str, precision: Precision) {
+pub fn open_history_entry(out: &mut impl Sink, task: &Task, spooler_id: &str, precision: Precision) {
     out.open("history.entry").shown("task", task.public_id()).shown("id", task.id);
     out.filled("spooler_id", spooler_id)
         .attribute("job_name", task.job.relative())

@@ -4,7 +4,6 @@
 //! which have the last word and word the errors. A test checks that both ways give the same tree.
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 use quick_xml::escape::resolve_xml_entity;
@@ -12,16 +11,13 @@ use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::arena::Arena;
 use super::ffi::{self, RawNamespace, RawNode, Text, borrow};
 use super::nodes::link;
-use super::{Document, is_name, session};
+use super::{Document, is_name};
 use crate::document::xml::Limits;
 use crate::document::xml::guard::{MAX_DEPTH, MAX_NAMESPACE_BYTES};
 use crate::document::xml::writer::legal;
 
-/// About what a tree takes for each byte of its text.
-const TREE_BYTES: usize = 12;
 /// Namespaces that only `xml` and `xmlns` may stand for.
 const RESERVED: [&str; 2] = ["http://www.w3.org/XML/1998/namespace", "http://www.w3.org/2000/xmlns/"];
 /// Past this many, looking for a repeated attribute is left to libxml2's better method.
@@ -33,10 +29,7 @@ pub fn build(text: &str, limits: &Limits, sealed: Option<&str>) -> Option<Docume
     if text.starts_with('\u{feff}') || matches!(legal(text), Cow::Owned(_)) {
         return None;
     }
-    session::prepare();
-    // SAFETY: the new document is ours.
-    let mut document = unsafe { Document::adopt(ffi::xmlNewDoc(null()), text.len()) }?;
-    (document.arena, document.is_all_in_arena) = (Arena::expecting(text.len() * TREE_BYTES), true);
+    let document = Document::in_arena(text.len());
     let mut builder = Builder {
         parent: document.raw,
         document,
@@ -88,7 +81,9 @@ impl<'a> Builder<'a> {
                 Event::Start(tag) if Some(&*tag) == sealed && self.namespaces.is_empty() => {
                     self.open(&tag, start)?;
                     let content = reader.read_to_end(tag.name()).ok()?;
-                    self.add_markup(content.start as usize..content.end as usize);
+                    let end = content.end as usize;
+                    let markup = self.document.new_markup(&self.source[content.start as usize..end]);
+                    self.append(markup, end);
                     self.close()?;
                 }
                 Event::Start(tag) => self.open(&tag, start)?,
@@ -116,13 +111,6 @@ impl<'a> Builder<'a> {
 
     fn add_text(&mut self, text: Cow<'a, str>) {
         if self.text.is_empty() { self.text = text } else { self.text.to_mut().push_str(&text) }
-    }
-
-    /// As one text node that is written with no escapes.
-    fn add_markup(&mut self, span: Range<usize>) {
-        let content = self.document.arena.text(self.source[span.clone()].trim_ascii());
-        let node = self.document.new_node(ffi::TEXT, (&raw const ffi::xmlStringTextNoenc).cast(), content);
-        self.append(node, span.end);
     }
 
     fn end_text(&mut self, end: usize) -> Option<()> {

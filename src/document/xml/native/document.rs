@@ -1,12 +1,12 @@
 //! An XML tree, and who frees it.
 
 use std::fmt;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Node;
 use super::arena::Arena;
 use super::ffi::{self, RawNode};
+use super::{Node, session};
 use crate::document::offload;
 
 /// A tree with one root element.
@@ -41,6 +41,18 @@ impl Document {
             arena: Arena::expecting(0),
             is_all_in_arena: false,
         })
+    }
+
+    /// With no root yet, for nodes that we make ourselves from text of this length.
+    pub(super) fn in_arena(size: usize) -> Self {
+        /// About what a tree takes for each byte of its text.
+        const TREE_BYTES: usize = 8;
+
+        session::prepare();
+        // SAFETY: the new document is ours.
+        let mut document = unsafe { Self::adopt(ffi::xmlNewDoc(null()), size) }.expect("memory for a document");
+        (document.arena, document.is_all_in_arena) = (Arena::expecting(size * TREE_BYTES), true);
+        document
     }
 
     /// The node above the root element, which XPath calls `/`.

@@ -23,6 +23,12 @@ impl Document {
         self.new_node(ffi::TEXT, (&raw const ffi::xmlStringText).cast(), content)
     }
 
+    /// A text node that is written with no escapes.
+    pub(super) fn new_markup(&mut self, xml: &str) -> *mut RawNode {
+        let content = self.arena.text(xml.trim_ascii());
+        self.new_node(ffi::TEXT, (&raw const ffi::xmlStringTextNoenc).cast(), content)
+    }
+
     /// With no prefix, it is the default namespace.
     pub(super) fn new_namespace(&mut self, prefix: Option<&str>, uri: &str) -> *mut RawNamespace {
         let namespace: *mut RawNamespace = self.arena.zeroed();
