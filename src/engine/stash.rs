@@ -5,6 +5,9 @@ use bytes::Bytes;
 use super::{Engine, Error};
 use crate::model::contents::PIECE_BYTES;
 
+/// In pieces. A sync waits for all that the disk has been given before it, so that must stay little.
+const SETTLE_EVERY: usize = 4;
+
 /// Bodies that are in the store, and that no order has yet. Those that none takes are deleted.
 pub struct Stash<'a> {
     engine: &'a Engine,
@@ -53,6 +56,11 @@ impl Engine {
                 Ok(())
             });
             written.await?;
+            if number % SETTLE_EVERY == SETTLE_EVERY - 1 {
+                let store = self.0.store.clone();
+                // If it fails, nothing is lost, and a later checkpoint does its work.
+                tokio::task::spawn_blocking(move || store.settle()).await.ok();
+            }
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use rusqlite::hooks::Wal;
 
 use super::{Error, Result};
 
+pub const COPY: &str = "PRAGMA wal_checkpoint(PASSIVE)";
+
 /// In pages of 4 KiB.
 const COPY_EVERY: i32 = 1000;
 /// The log starts again only if it has been copied to its very end, which under load only the writer can do.
@@ -20,7 +22,7 @@ pub fn take_over(writer: &mut Connection, file: &Path) -> Result<()> {
     let copier = Connection::open(file)?;
     let (ask, asked) = mpsc::sync_channel(1);
     // A checkpoint that fails, say on a full disk, has lost nothing, and the next one does its work.
-    let copy = move || asked.iter().for_each(|()| _ = copier.execute_batch("PRAGMA wal_checkpoint(PASSIVE)"));
+    let copy = move || asked.iter().for_each(|()| _ = copier.execute_batch(COPY));
     let thread = std::thread::Builder::new().name("checkpoints".to_owned()).spawn(copy);
     thread.map_err(|error| Error::Other(error.to_string()))?;
 

@@ -11,6 +11,7 @@ mod families;
 mod head;
 mod journal;
 mod keys;
+mod log_buffer;
 mod orders;
 mod pieces;
 mod postgres;
@@ -141,6 +142,15 @@ impl Store {
         let result = read(&mut Tx::new(connection.as_mut()));
         connection.roll_back();
         result
+    }
+
+    /// Does what recent commits have left to be done on disk. Whoever writes much calls this as it goes, so
+    /// that the work never piles up in front of others' commits.
+    pub fn settle(&self) -> Result<()> {
+        match self.location {
+            Location::Sqlite(_) => self.readers.get()?.query(checkpoints::COPY, &[]).map(drop),
+            Location::Postgres(_) => Ok(()),
+        }
     }
 
     /// Calls `heard` with the node's id whenever a node announces a commit, until `heard` returns false.

@@ -10,7 +10,7 @@ use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{ToSql, params_from_iter};
 
 use super::connection::{Cell, Connection, Row, Value, insert_statement};
-use super::{Error, Head, Result, Role, checkpoints};
+use super::{Error, Head, Result, Role, checkpoints, log_buffer};
 
 pub const FILE_NAME: &str = "jobgate.db";
 
@@ -19,7 +19,8 @@ const WRITER_SETTINGS: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA secure_delete = ON; -- an erased secret does not linger in a free page
     PRAGMA journal_size_limit = 41943040;
-    PRAGMA cache_size = -4096;";
+    PRAGMA cache_size = -4096;
+    PRAGMA schema_version; -- a first read, which opens the log";
 
 const READER_SETTINGS: &str = "PRAGMA query_only = ON; PRAGMA cache_size = -1024;";
 
@@ -44,6 +45,7 @@ impl Sqlite {
         connection.execute_batch(if role == Role::Writer { WRITER_SETTINGS } else { READER_SETTINGS })?;
         if role == Role::Writer {
             checkpoints::take_over(&mut connection, file)?;
+            log_buffer::install(&connection)?;
         }
         Ok(Self { connection, role, inserts: HashMap::default() })
     }
@@ -91,7 +93,7 @@ impl Connection for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.execute("COMMIT", &[])
+        log_buffer::gathering(|| self.execute("COMMIT", &[]))
     }
 
     fn roll_back(&mut self) {

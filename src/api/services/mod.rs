@@ -91,9 +91,9 @@ async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stag
             xml_call::answer(&exchange, document, room).await
         }
         Ok(Intake { kind: BodyKind::Fields(format), .. }) if service.takes_json() => {
-            json_call::answer(&exchange, format).await
+            Box::pin(json_call::answer(&exchange, format)).await
         }
-        Ok(_) => xml_call::answer_bytes(&exchange).await,
+        Ok(_) => Box::pin(xml_call::answer_bytes(&exchange)).await,
     };
     if service.debug {
         Box::pin(stages.save(&exchange)).await;

@@ -76,7 +76,7 @@ impl Responder<'_> {
         let written =
             if is_whole { output.serialize() } else { output.serialize_element(id) }.map_err(failed)?;
         let media_type = soap.map_or(written.media_type.as_str(), |soap| soap.media_type());
-        let content_type = format!("{media_type}; charset={}", written.charset);
+        let content_type = [media_type, "; charset=", &written.charset].concat();
         Ok(Message { status, content_type, body: written.bytes.into(), is_fault })
     }
 }

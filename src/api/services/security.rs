@@ -46,6 +46,15 @@ impl<'a> Guard<'a> {
     /// The server lets a call with no user get this far if its body may still name one.
     pub async fn admit(&self, call: &mut Call, document: Option<&Document>) -> Result<(), Fault> {
         let Some(authentication) = self.authentication.filter(|_| call.user.is_none()) else { return Ok(()) };
+        Box::pin(self.admit_by_token(call, document, authentication)).await
+    }
+
+    async fn admit_by_token(
+        &self,
+        call: &mut Call,
+        document: Option<&Document>,
+        authentication: &Authentication,
+    ) -> Result<(), Fault> {
         let header = document.and_then(security_header).filter(|_| self.takes_tokens());
         let token = header.and_then(|header| header.children().find(is_token));
         let token = token.ok_or_else(|| self.refusal("InvalidSecurity", "this address needs credentials"))?;

@@ -162,7 +162,7 @@ impl<'a> XmlCall<'a> {
     }
 
     async fn respond(&self, answer: Answer, status: Option<StatusCode>) -> Result<Reply, Fault> {
-        let _room = Room::for_text(answer.size()).await;
+        let _room = Room::for_answer(answer.size()).await;
         let mut responder = self.responder();
         let unaddressed = self.unaddressed();
         if self.recipient.addressing.is_decoupled() && status == Some(StatusCode::ACCEPTED) {

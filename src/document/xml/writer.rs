@@ -274,8 +274,14 @@ pub(super) fn legal(text: &str) -> Cow<'_, str> {
     escape_for(text, Place::Tree)
 }
 
+#[inline]
 fn escape_for(text: &str, place: Place) -> Cow<'_, str> {
-    if is_plain(text, place) || text.chars().all(|character| replacement(character, place).is_none()) {
+    if is_plain(text, place) { Cow::Borrowed(text) } else { escape_suspect(text, place) }
+}
+
+#[cold]
+fn escape_suspect(text: &str, place: Place) -> Cow<'_, str> {
+    if text.chars().all(|character| replacement(character, place).is_none()) {
         return Cow::Borrowed(text);
     }
     let mut out = String::with_capacity(text.len());
@@ -284,15 +290,24 @@ fn escape_for(text: &str, place: Place) -> Cow<'_, str> {
 }
 
 /// Clears most text at many bytes a step. `0xef` begins the two characters above `U+FFFD` that XML lacks.
-#[inline]
+#[inline(always)]
 fn is_plain(text: &str, place: Place) -> bool {
+    const BLOCK: usize = 16;
+
     let (is_markup, is_attribute) = (place != Place::Tree, place == Place::Attribute);
     let is_suspect = |byte: u8| {
         let is_blank = (byte == b'\n') | (byte == b'\t') | ((byte == b'\r') & !is_markup);
         let is_special = (byte == b'&') | (byte == b'<') | (byte == b'>') | ((byte == b'"') & is_attribute);
         ((byte < b' ') & (is_attribute | !is_blank)) | (is_special & is_markup) | (byte == 0xef)
     };
-    !text.bytes().fold(false, |found, byte| found | is_suspect(byte))
+    let is_clear = |bytes: &[u8]| !bytes.iter().fold(false, |found, &byte| found | is_suspect(byte));
+    // Blocks of a fixed length become vector instructions. The last may overlap the one before it.
+    match text.as_bytes().last_chunk::<BLOCK>() {
+        Some(last) => {
+            text.as_bytes().as_chunks::<BLOCK>().0.iter().all(|block| is_clear(block)) && is_clear(last)
+        }
+        None => is_clear(text.as_bytes()),
+    }
 }
 
 #[inline]

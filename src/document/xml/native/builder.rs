@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
         let is_unusual = matches!(prefix, "xml" | "xmlns")
             || RESERVED.contains(&uri)
             || prefix.len() + uri.len() > MAX_NAMESPACE_BYTES
-            || (!prefix.is_empty() && (uri.is_empty() || !is_plain_name(prefix)))
+            || (!prefix.is_empty() && (uri.is_empty() || !is_name(prefix)))
             || own.iter().any(|(declared, _)| *declared == prefix)
             || self.namespaces.len() >= self.limits.namespaces;
         if is_unusual {
@@ -240,9 +240,7 @@ impl<'a> Builder<'a> {
         let slot = &mut self.names[slot_of(name) % 32];
         match *slot {
             Some((known, copy)) if known == name => Some(copy),
-            _ if is_plain_name(name) || is_name(name) => {
-                Some(slot.insert((name, self.document.arena.text(name))).1)
-            }
+            _ if is_name(name) => Some(slot.insert((name, self.document.arena.text(name))).1),
             _ => None,
         }
     }
@@ -259,11 +257,6 @@ fn split(name: &str) -> Option<(&str, &str)> {
 fn slot_of(name: &str) -> usize {
     let bytes = name.as_bytes();
     bytes.len() * 7 + usize::from(bytes[0]) * 3 + usize::from(bytes[bytes.len() - 1])
-}
-
-fn is_plain_name(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'))
 }
 
 fn closes_cdata(text: &str) -> bool {

@@ -50,7 +50,8 @@ impl Document {
 
         session::prepare();
         // SAFETY: the new document is ours.
-        let mut document = unsafe { Self::adopt(ffi::xmlNewDoc(null()), size) }.expect("memory for a document");
+        let mut document =
+            unsafe { Self::adopt(ffi::xmlNewDoc(null()), size) }.expect("memory for a document");
         (document.arena, document.is_all_in_arena) = (Arena::expecting(size * TREE_BYTES), true);
         document
     }

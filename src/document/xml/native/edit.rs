@@ -17,6 +17,11 @@ pub struct NodeId {
 
 /// Whether this can be the local name of an element or attribute.
 pub fn is_name(name: &str) -> bool {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'));
+    if is_plain {
+        return true;
+    }
     session::prepare();
     let text = c_string(name);
     // SAFETY: it is a C string.

@@ -72,7 +72,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn namespace(self) -> Option<&'a str> {
-        self.binding().map(|(_, uri)| uri).filter(|uri| !uri.is_empty())
+        Some(unsafe { borrow(self.raw_namespace()?.uri) }).filter(|uri| !uri.is_empty())
     }
 
     pub fn prefix(self) -> Option<&'a str> {
@@ -149,6 +149,7 @@ impl<'a> Node<'a> {
     pub fn text(self) -> Cow<'a, str> {
         match self.kind {
             Kind::Text | Kind::Comment | Kind::Instruction => Cow::Borrowed(self.content()),
+            Kind::Attribute => self.own_text(),
             _ => join_text(self.walk().map(|(node, _)| node)),
         }
     }
@@ -247,10 +248,6 @@ impl<'a> Node<'a> {
             Kind::Element | Kind::Attribute => unsafe { (*self.raw).ns.as_ref() },
             _ => None,
         }
-    }
-
-    fn binding(self) -> Option<(&'a str, &'a str)> {
-        self.raw_namespace().map(prefix_and_uri)
     }
 }
 
