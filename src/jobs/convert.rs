@@ -1,6 +1,5 @@
 //! `<convert>`: the payload as XML or as JSON.
 
-use super::limits;
 use super::step::Step;
 use crate::document::query::{Bounds, Error, Input};
 use crate::document::{LARGE, detach};
@@ -19,9 +18,7 @@ pub async fn run(to: Format, step: &Step<'_>) -> Result<Outcome, Failure> {
     let payload = converted.map_err(|error| {
         Failure::new("JOBGATE-CONVERT", format_args!("The payload cannot be converted: {error}"))
     })?;
-    let outcome = Outcome { payload: Some(Some(payload)), ..Outcome::default() };
-    limits::check(step, &outcome)?;
-    Ok(outcome)
+    Ok(Outcome { payload: Some(Some(payload)), ..Outcome::default() })
 }
 
 /// A payload that has the format already is only checked.

@@ -7,7 +7,7 @@ pub mod file_sink;
 mod flow;
 pub mod http;
 mod javascript;
-pub mod limits;
+mod limits;
 pub mod log;
 mod node_params;
 pub mod process;

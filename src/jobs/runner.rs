@@ -72,10 +72,16 @@ impl Runner {
         let applied = super::node_params::applied(step);
         let order = applied.as_deref().unwrap_or(step.order);
         let step = &Step { order, signals: step.signals.clone(), ..*step };
-        if step.job.monitors.is_empty() || matches!(step.job.action, Action::JavaScript(_)) {
-            return self.perform(step, None).await;
+        let work = if step.job.monitors.is_empty() || matches!(step.job.action, Action::JavaScript(_)) {
+            self.perform(step, None)
+        } else {
+            work::self_supervised(self.scripts.run_monitored(self, step))
+        };
+        let outcome = work.await;
+        match super::limits::check(step, &outcome) {
+            Ok(()) => outcome,
+            Err(failure) => Outcome::failed(failure),
         }
-        work::self_supervised(self.scripts.run_monitored(self, step)).await
     }
 
     /// The job's action. Only a JavaScript job calls its monitors itself.

@@ -1,6 +1,5 @@
 //! `<set>`: parameters and the title.
 
-use super::limits;
 use super::step::Step;
 use crate::model::outcome::Outcome;
 use crate::model::params::Param;
@@ -26,6 +25,5 @@ pub fn run(set: &Set, step: &Step<'_>) -> Result<Outcome, Failure> {
         }
         outcome.title = Some(title.text);
     }
-    limits::check(step, &outcome)?;
     Ok(outcome)
 }

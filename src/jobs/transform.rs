@@ -1,6 +1,5 @@
 //! `<transform>`: a stylesheet turns the payload into a new payload, or into parameters.
 
-use super::limits;
 use super::log::StepLog;
 use super::step::Step;
 use crate::document::{detach, xml};
@@ -17,9 +16,7 @@ pub async fn run(transform: &Transform, step: &Step<'_>) -> Result<Outcome, Fail
     let can_be_stopped = step.job.timeout.is_some() || step.signals.is_some();
     let transform = transform.clone();
     let work = move || apply(&transform, input.into_xml(bounds).map_err(failed)?, &params, &log);
-    let outcome = if can_be_stopped { detach(work).await } else { work() }?;
-    limits::check(step, &outcome)?;
-    Ok(outcome)
+    if can_be_stopped { detach(work).await } else { work() }
 }
 
 fn apply(

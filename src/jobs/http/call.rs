@@ -8,8 +8,8 @@ use super::prepare::Message;
 use super::reply::Reply;
 use super::response::{read_body, retry_after};
 use super::retry::{self, Attempt};
+use crate::jobs::extract;
 use crate::jobs::step::Step;
-use crate::jobs::{extract, limits};
 use crate::model::http::{Http, Request, Rules};
 use crate::model::job::LogLevel;
 use crate::model::outcome::Outcome;
@@ -66,7 +66,7 @@ async fn try_once(
     if !http.keep_payload {
         outcome.payload = Some(reply.payload);
     }
-    Ok(limits::check(step, outcome)?)
+    Ok(())
 }
 
 /// Sends the message and reads all of the response, within one time limit.

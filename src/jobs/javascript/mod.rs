@@ -23,7 +23,6 @@ use self::scene::Scene;
 use self::stage::Services;
 use self::task::Task;
 use self::thread::TaskThread;
-use super::limits;
 use super::process::Processes;
 use super::runner::Runner;
 use super::step::{Host, Instance, Step};
@@ -71,7 +70,7 @@ impl Scripts {
         if let Some(pool) = pool {
             pool.put(thread);
         }
-        conclude(scene, step)
+        Ok(scene.into_outcome())
     }
 
     /// A step of any other job that has monitors. As in JobScheduler, it is a task by itself.
@@ -87,14 +86,8 @@ impl Scripts {
             scene.take_result(outcome);
             scene = thread.run(step, scene, Task::after_action).await?;
         }
-        conclude(scene, step)
+        Ok(scene.into_outcome())
     }
-}
-
-fn conclude(scene: Box<Scene>, step: &Step<'_>) -> Result<Outcome, Failure> {
-    let outcome = scene.into_outcome();
-    limits::check(step, &outcome)?;
-    Ok(outcome)
 }
 
 fn script_error(text: impl std::fmt::Display) -> Failure {

@@ -6,7 +6,6 @@ use std::iter;
 use crate::document::offload;
 use crate::document::query::Input;
 use crate::document::xml::{Document, Node};
-use crate::jobs::limits;
 use crate::jobs::step::Step;
 use crate::model::contents::{Payload, Request};
 use crate::model::media;
@@ -18,7 +17,7 @@ use crate::model::task::Failure;
 pub fn run(job: &ReadRequest, step: &Step<'_>) -> Result<Outcome, Failure> {
     let no_request = || Failure::new("SCHEDULER-246", "The order did not come from a synchronous service");
     let request = step.contents.request.as_ref().ok_or_else(no_request)?;
-    let outcome = offload(request.body.len(), || {
+    offload(request.body.len(), || {
         // The gateway has taken a form apart already, and other bytes have no parameters.
         let Some(mut document) = as_xml(request, job, step)? else { return Ok(Outcome::default()) };
         let Some(stylesheet) = &job.stylesheet else { return take_params(document.root(), step) };
@@ -27,9 +26,7 @@ pub fn run(job: &ReadRequest, step: &Step<'_>) -> Result<Outcome, Failure> {
         let payload = root.child("xml_payload").map(|holder| holder.children().next());
         let payload = payload.map(|element| element.map(|element| Payload::xml(element.to_xml())));
         Ok(Outcome { payload, ..take_params(root, step)? })
-    })?;
-    limits::check(step, &outcome)?;
-    Ok(outcome)
+    })
 }
 
 /// A stylesheet also gets JSON, converted.

@@ -9,7 +9,6 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::document::offload;
-use crate::jobs::limits;
 use crate::jobs::shell::{payload_of, returned_param};
 use crate::jobs::step::Step;
 use crate::model::contents::Payload;
@@ -87,10 +86,7 @@ fn content(payload: &Payload) -> Option<Content<'_>> {
 
 /// An error means that the worker cannot be trusted with another step.
 pub fn outcome(line: &[u8], step: &Step<'_>) -> Result<Outcome, Failure> {
-    offload(line.len(), || {
-        let outcome = read_reply(line, step).inspect_err(|_| step.log.append(line))?;
-        Ok(limits::check(step, &outcome).map(|()| outcome).into())
-    })
+    offload(line.len(), || read_reply(line, step).inspect_err(|_| step.log.append(line)))
 }
 
 fn read_reply(line: &[u8], step: &Step<'_>) -> Result<Outcome, Failure> {
