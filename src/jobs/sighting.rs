@@ -2,12 +2,20 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::fs::MetadataExt;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use jiff::Timestamp;
+use nix::errno::Errno;
+use nix::sys::statfs::fstatfs;
 use ring::digest::{Context, SHA256, digest};
+
+/// NFS, CIFS and SMB2, which refuse a lease also when nobody is writing.
+const NETWORK_FILE_SYSTEMS: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
+/// `libc` does not have it for every target.
+const F_SETSIG: libc::c_int = 10;
 
 /// A file at one moment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,4 +74,24 @@ pub fn content_digest(path: &Path) -> io::Result<String> {
         reader.consume(reader.buffer().len());
     }
     Ok(hex::encode(context.finish()))
+}
+
+/// Linux grants a read lease only on a file that nobody has open for writing. `None` if it will not say, as
+/// for another user's file.
+pub fn is_open_for_writing(path: &Path) -> Option<bool> {
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()?;
+    // SAFETY: plain system calls on an open descriptor. Closing it ends the lease.
+    let lease = unsafe {
+        // A writer that comes meanwhile raises a signal, and the default one would end this process.
+        Errno::result(libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG)).ok()?;
+        Errno::result(libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK))
+    };
+    match lease {
+        Ok(_) => Some(false),
+        Err(Errno::EAGAIN) => {
+            let kind = fstatfs(&file).ok()?.filesystem_type().0 as u32;
+            (!NETWORK_FILE_SYSTEMS.contains(&kind)).then_some(true)
+        }
+        Err(_) => None,
+    }
 }

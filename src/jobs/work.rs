@@ -11,6 +11,8 @@ use super::step::Step;
 use crate::model::outcome::Outcome;
 use crate::model::task::{Failure, Signal};
 
+pub const TIMED_OUT: &str = "SCHEDULER-272";
+
 /// Whatever waits is boxed, so that an instant job does not pay for the largest future.
 pub type Work<'a> = Either<Ready<Outcome>, BoxFuture<'a, Outcome>>;
 
@@ -52,8 +54,12 @@ pub async fn interruption(step: &Step<'_>) -> Failure {
 pub async fn timeout(limit: Option<Duration>) -> Failure {
     let Some(limit) = limit else { return pending().await };
     sleep(limit).await;
+    timed_out(limit)
+}
+
+pub fn timed_out(limit: Duration) -> Failure {
     let seconds = limit.as_secs_f64();
-    Failure::new("SCHEDULER-272", format_args!("The task was killed at its timeout of {seconds} s"))
+    Failure::new(TIMED_OUT, format_args!("The task was killed at its timeout of {seconds} s"))
 }
 
 pub fn killed() -> Failure {

@@ -6,13 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::scene::Scene;
-use crate::jobs::work;
+use crate::jobs::work::{self, TIMED_OUT};
 use crate::model::task::{Failure, Signal};
 
 /// How often a script that waits looks for signals.
 pub const LOOK_AGAIN: Duration = Duration::from_millis(20);
-
-const TIMED_OUT: &str = "SCHEDULER-272";
 
 /// What a step has been asked to do, shared with its task's thread.
 #[derive(Default)]
@@ -134,16 +132,9 @@ impl TimeLimit {
     }
 
     pub fn failure(self) -> Failure {
-        let seconds = self.duration().as_secs_f64();
-        let text = match self {
-            Self::Elapsed(_) => format!("The task was killed at its timeout of {seconds} s"),
-            Self::Computing(_) => {
-                format!(
-                    "The script computed for more than {seconds} s; give its job a `timeout` to allow more"
-                )
-            }
-        };
-        Failure::new(TIMED_OUT, text)
+        let Self::Computing(limit) = self else { return work::timed_out(self.duration()) };
+        let cause = format!("The script computed for more than {} s", limit.as_secs_f64());
+        Failure::new(TIMED_OUT, format_args!("{cause}; give its job a `timeout` to allow more"))
     }
 }
 

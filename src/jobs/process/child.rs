@@ -125,3 +125,8 @@ impl Drop for Child {
         }
     }
 }
+
+/// A death by a signal is the signal's negative number.
+pub fn exit_code(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| -signal)).unwrap_or(1)
+}

@@ -26,7 +26,7 @@ use std::time::Instant;
 use tokio::runtime::{self, Runtime};
 use tokio::task::JoinHandle;
 
-pub use child::{Child, Remote};
+pub use child::{Child, Remote, exit_code};
 use environment::Inherited;
 pub use environment::{Environment, is_protected};
 use ledger::Ledger;

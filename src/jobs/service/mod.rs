@@ -8,6 +8,15 @@ use std::sync::Arc;
 use crate::document::xml::{self, Document, Output, Stylesheet};
 use crate::jobs::step::Step;
 use crate::model::service::Service;
+use crate::model::task::Failure;
+
+pub fn no_request() -> Failure {
+    Failure::new("SCHEDULER-246", "The order did not come from a synchronous service")
+}
+
+pub fn already_sent() -> Failure {
+    Failure::new("SCHEDULER-247", "The response has already been sent")
+}
 
 /// Runs a job's stylesheet. Its parameters are those of the order's service.
 fn transform(stylesheet: &Stylesheet, input: &mut Document, step: &Step<'_>) -> Result<Output, xml::Error> {

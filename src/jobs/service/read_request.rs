@@ -15,8 +15,7 @@ use crate::model::service::jobs::ReadRequest;
 use crate::model::task::Failure;
 
 pub fn run(job: &ReadRequest, step: &Step<'_>) -> Result<Outcome, Failure> {
-    let no_request = || Failure::new("SCHEDULER-246", "The order did not come from a synchronous service");
-    let request = step.contents.request.as_ref().ok_or_else(no_request)?;
+    let request = step.contents.request.as_ref().ok_or_else(super::no_request)?;
     offload(request.body.len(), || {
         // The gateway has taken a form apart already, and other bytes have no parameters.
         let Some(mut document) = as_xml(request, job, step)? else { return Ok(Outcome::default()) };

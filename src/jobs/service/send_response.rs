@@ -25,7 +25,7 @@ struct Content {
 
 pub fn run(job: &SendResponse, step: &Step<'_>) -> Result<Outcome, Failure> {
     if step.order.progress.responded {
-        return Err(Failure::new("SCHEDULER-247", "The response has already been sent"));
+        return Err(super::already_sent());
     }
     let restricted = restricted(step);
     let (order, contents) =

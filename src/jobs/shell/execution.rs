@@ -110,12 +110,11 @@ impl Execution {
         let secrets = self.log.secrets();
         let mut returned = Outcome { state_text: stdout.shown(&secrets), ..Outcome::default() };
         let synced = self.settle_order_dir().map_err(|error| results::unusable("order's folder", error));
-        let collected =
-            results::return_values(&files.return_values, &self.limits, &secrets).and_then(|params| {
-                returned.params = params;
-                returned.payload = results::return_payload(&files.return_payload, &self.limits)?;
-                Ok(())
-            });
+        let collected = results::return_values(&files.return_values, &self.limits).and_then(|params| {
+            returned.params = params;
+            returned.payload = results::return_payload(&files.return_payload, &self.limits)?;
+            Ok(())
+        });
         Ok(Finished {
             status,
             returned,

@@ -12,7 +12,6 @@ use std::io;
 use std::sync::Arc;
 
 use self::execution::Execution;
-pub use self::results::{payload_of, returned_param};
 use self::scripts::Scripts;
 use super::process::{Processes, Transcript};
 use super::step::Step;

@@ -4,11 +4,9 @@ use std::fmt::Display;
 use std::path::Path;
 use std::{fs, io};
 
-use serde::de::IgnoredAny;
-
-use crate::document::xml::{self, Document};
+use crate::jobs::payload::payload_of;
 use crate::model::contents::Payload;
-use crate::model::params::{Param, Params};
+use crate::model::params::Params;
 use crate::model::secrets::Secrets;
 use crate::model::settings::Limits;
 use crate::model::task::Failure;
@@ -16,7 +14,6 @@ use crate::model::task::Failure;
 const SHOWN_BYTES: usize = 100;
 /// More is kept than shown, since a secret that is cut in two could not be masked.
 const KEPT_BYTES: usize = 64 << 10;
-const BOM: &str = "\u{feff}";
 
 /// The start of a stream.
 #[derive(Default)]
@@ -35,17 +32,16 @@ impl FirstLine {
     }
 }
 
-pub fn return_values(file: &Path, limits: &Limits, secrets: &Secrets) -> Result<Params, Failure> {
+pub fn return_values(file: &Path, limits: &Limits) -> Result<Params, Failure> {
     let bad = |cause: String| Failure::new("SCHEDULER-449", format_args!("SCHEDULER_RETURN_VALUES: {cause}"));
     let bytes = read(file, "return values", limits)?.unwrap_or_default();
     let mut params = Params::default();
     for (number, line) in (1..).zip(lines(&bytes)) {
         let line = str::from_utf8(line).map_err(|_| bad(format!("line {number} is not UTF-8")))?;
-        match line.trim_start_matches(BOM).trim().split_once('=') {
-            Some((name, value)) if !name.is_empty() => {
-                params.insert(returned_param(name.trim(), value.trim(), secrets))
-            }
-            _ if line.trim_start_matches(BOM).trim().is_empty() => {}
+        let line = line.trim_start_matches('\u{feff}').trim();
+        match line.split_once('=') {
+            Some((name, value)) if !name.is_empty() => params.set(name.trim(), value.trim()),
+            _ if line.is_empty() => {}
             _ => return Err(bad(format!("line {number} is not `name=value`"))),
         }
         if params.len() > limits.params {
@@ -61,36 +57,9 @@ fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines.flat_map(|line| line.split(|byte| *byte == b'\r'))
 }
 
-/// A value that holds a secret is one.
-pub fn returned_param(name: &str, value: &str, secrets: &Secrets) -> Param {
-    Param { name: name.to_owned(), value: value.to_owned(), secret: secrets.occur_in(value.as_bytes()) }
-}
-
 /// `None` if the file was not written.
 pub fn return_payload(file: &Path, limits: &Limits) -> Result<Option<Option<Payload>>, Failure> {
     Ok(read(file, "payload", limits)?.map(|bytes| payload_of(bytes, limits)))
-}
-
-/// A program names no media type, so the content decides. Nothing at all is no payload.
-pub fn payload_of(bytes: Vec<u8>, limits: &Limits) -> Option<Payload> {
-    let unmarked = bytes.strip_prefix(BOM.as_bytes()).unwrap_or(&bytes);
-    let first = unmarked.trim_ascii_start().first();
-    let text = str::from_utf8(unmarked).ok();
-    if let Some(b'{' | b'[') = first
-        && text.is_some_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok())
-    {
-        return Some(Payload::json(unmarked.to_vec()));
-    }
-    // The two high bytes start a byte-order mark of UTF-16.
-    if let Some(b'<' | 0xfe | 0xff) = first
-        && let Ok(document) =
-            Document::parse(&bytes, None, &xml::Limits { depth: limits.depth, ..Default::default() })
-    {
-        return Some(Payload::xml(document.root().to_xml()));
-    }
-    let is_text = text.is_some_and(|text| !text.contains('\0'));
-    let media_type = if is_text { "text/plain; charset=utf-8" } else { "application/octet-stream" };
-    (!bytes.is_empty()).then(|| Payload::new(media_type, bytes))
 }
 
 fn read(file: &Path, what: &str, limits: &Limits) -> Result<Option<Vec<u8>>, Failure> {

@@ -1,12 +1,10 @@
 //! What the end of a process means for its step.
 
-use std::os::unix::process::ExitStatusExt;
-
 use nix::sys::signal::Signal;
 
 use super::execution::Finished;
-use crate::jobs::limits;
 use crate::jobs::step::Step;
+use crate::jobs::{limits, process};
 use crate::model::job::LogLevel;
 use crate::model::outcome::{Outcome, Verdict};
 use crate::model::process::{Invocation, Process, Program};
@@ -14,7 +12,7 @@ use crate::model::task::Failure;
 
 /// `stopped` is why the process was signalled to end, if it was.
 pub fn outcome(program: &Program, step: &Step<'_>, finished: Finished, stopped: Option<Failure>) -> Outcome {
-    let exit_code = finished.status.code().or(finished.status.signal().map(|signal| -signal)).unwrap_or(1);
+    let exit_code = process::exit_code(finished.status);
     let verdict = match stopped {
         // A script that is asked to stop and exits with 0 says that its work is done.
         Some(failure) if exit_code != 0 => Verdict::Failed(failure),

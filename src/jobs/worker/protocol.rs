@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::document::offload;
-use crate::jobs::shell::{payload_of, returned_param};
+use crate::jobs::payload::payload_of;
 use crate::jobs::step::Step;
 use crate::model::contents::Payload;
 use crate::model::outcome::{Outcome, Verdict};
@@ -99,9 +99,8 @@ fn read_reply(line: &[u8], step: &Step<'_>) -> Result<Outcome, Failure> {
         return Err(broken("answered with the `id` of another order"));
     }
     let mut outcome = Outcome { payload: payload(&reply, step)?, ..Outcome::default() };
-    let secrets = step.log.secrets();
     for (name, value) in reply.params.iter().flatten() {
-        outcome.params.insert(returned_param(name, &text(value)?, &secrets));
+        outcome.params.set(name, text(value)?);
     }
     if let Some(error) = reply.error {
         outcome.verdict = Verdict::Failed(Failure::new(CODE, text(error)?));

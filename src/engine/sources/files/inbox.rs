@@ -11,12 +11,12 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout_at};
 
 use super::events::Events;
-use super::listing::{self, is_open_for_writing};
+use super::listing;
 use super::orders::{left_changed_file, only_blacklisted};
 use super::roster::{Arrival, Roster};
 use crate::document::offload;
 use crate::engine::{self, Engine};
-use crate::jobs::sighting::{Sighting, content_digest};
+use crate::jobs::sighting::{Sighting, content_digest, is_open_for_writing};
 use crate::model::command::NewOrder;
 use crate::model::file_orders::{FileOrderSource, Pace};
 use crate::model::order::{Order, Target};

@@ -8,7 +8,8 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
-use crate::jobs::durable::sync;
+use crate::jobs::durable::{NewFolders, sync};
+use crate::jobs::sighting::is_open_for_writing;
 
 /// Tells a file from another with its name, and from itself before a write.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,9 +43,7 @@ pub fn metadata(file: &Path) -> io::Result<Option<Metadata>> {
 }
 
 pub fn make_folder_for(file: &Path) -> io::Result<()> {
-    let missing: Vec<_> = folder_of(file).ancestors().take_while(|folder| !folder.is_dir()).collect();
-    fs::create_dir_all(folder_of(file))?;
-    missing.into_iter().try_for_each(|made| sync(folder_of(made)))
+    NewFolders::make(folder_of(file))?.sync()
 }
 
 pub fn is_same_place(one: &Path, other: &Path) -> io::Result<bool> {
@@ -76,47 +75,14 @@ pub fn publish(draft: &Path, name: &Path) -> io::Result<bool> {
 
 /// `None` if it is open for writing, or is no longer as stamped.
 pub fn read_finished(path: &Path, stamp: Stamp) -> io::Result<Option<Vec<u8>>> {
+    if is_open_for_writing(path) == Some(true) {
+        return Ok(None);
+    }
     let opened = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path);
-    let Some(file) = if_found(opened)?.filter(|file| !has_writer(file)) else { return Ok(None) };
+    let Some(file) = if_found(opened)? else { return Ok(None) };
     let mut bytes = Vec::new();
     (&file).take(stamp.size).read_to_end(&mut bytes)?;
     Ok((Stamp::of(&file.metadata()?) == stamp).then_some(bytes))
-}
-
-/// The kernel refuses a read lease on a file that is open for writing. Where it grants none at all, as on
-/// another user's file, nothing is known.
-#[cfg(target_os = "linux")]
-fn has_writer(file: &File) -> bool {
-    use std::os::fd::AsRawFd;
-    const F_SETSIG: libc::c_int = 10;
-
-    let descriptor = file.as_raw_fd();
-    // SAFETY: these calls take plain numbers, and the descriptor is open.
-    unsafe {
-        // A writer that comes during the lease raises a signal, and the usual one would end the gateway.
-        if libc::fcntl(descriptor, F_SETSIG, libc::SIGURG) != 0 {
-            return false;
-        }
-        let is_refused = libc::fcntl(descriptor, libc::F_SETLEASE, libc::F_RDLCK) != 0
-            && io::Error::last_os_error().kind() == ErrorKind::WouldBlock;
-        libc::fcntl(descriptor, libc::F_SETLEASE, libc::F_UNLCK);
-        is_refused && is_local(file)
-    }
-}
-
-/// Network file systems refuse leases in the same words, writer or not.
-#[cfg(target_os = "linux")]
-fn is_local(file: &File) -> bool {
-    use nix::sys::statfs::{
-        BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, XFS_SUPER_MAGIC, fstatfs,
-    };
-    let local = [EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC, OVERLAYFS_SUPER_MAGIC];
-    fstatfs(file).is_ok_and(|system| local.contains(&system.filesystem_type()))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn has_writer(_: &File) -> bool {
-    false
 }
 
 /// Leaves alone any other file that has taken the name.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::files::Stamp;
 use crate::document::leave_reactor;
-use crate::jobs::shell::payload_of;
+use crate::jobs::payload::payload_of;
 use crate::jobs::sighting::changed_at;
 use crate::jobs::step::Step;
 use crate::model::advance::later;

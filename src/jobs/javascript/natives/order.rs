@@ -6,7 +6,7 @@ use crate::config::run_time::times::parse_start;
 use crate::document::xml::Document;
 use crate::jobs::javascript::scene::Scene;
 use crate::jobs::javascript::{script_error, shortened};
-use crate::jobs::shell::payload_of;
+use crate::jobs::payload::payload_of;
 use crate::model::chain::Node;
 use crate::model::command::{Refusal, Start};
 use crate::model::contents::Payload;

@@ -9,6 +9,7 @@ use super::values::{Argument, Arguments, Datum, Reply};
 use super::{Caller, unknown};
 use crate::jobs::javascript::scene::Scene;
 use crate::jobs::javascript::script_error;
+use crate::jobs::service::{already_sent, no_request};
 use crate::model::contents::{Request, Response};
 use crate::model::media;
 use crate::model::outcome::Outcome;
@@ -53,7 +54,6 @@ pub fn of_order(scene: &Scene) -> Result<&Arc<Service>, Failure> {
 }
 
 fn request(scene: &Scene) -> Result<&Request, Failure> {
-    let no_request = || Failure::new("SCHEDULER-246", "The order did not come from a synchronous service");
     scene.contents.request.as_deref().ok_or_else(no_request)
 }
 
@@ -75,7 +75,7 @@ fn encoding_named(charset: &str) -> Result<&'static Encoding, Failure> {
 fn respond(scene: &mut Scene, member: &str, mut arguments: Arguments) -> Reply {
     request(scene)?;
     if scene.order.as_ref().is_some_and(|order| order.progress.responded) {
-        return Err(Failure::new("SCHEDULER-247", "The response has already been sent"));
+        return Err(already_sent());
     }
     let most_bytes = scene.limits().body_bytes;
     let empty = || Response { status: 200, headers: Vec::new(), body: Default::default() };

@@ -16,7 +16,7 @@ use crate::jobs::durable;
 use crate::jobs::javascript::clock::{Clock, LOOK_AGAIN};
 use crate::jobs::javascript::script_error;
 use crate::jobs::javascript::stage::Stage;
-use crate::jobs::process::{Launch, Remote, c_string};
+use crate::jobs::process::{Launch, Remote, c_string, exit_code};
 use crate::jobs::shell::variables;
 use crate::model::task::Failure;
 
@@ -106,10 +106,7 @@ impl Subprocess {
         Ok(match member {
             "pid" => i64::from(self.pid).into(),
             "terminated" => status().is_ok().into(),
-            "exit_code" => {
-                let status = status()?;
-                status.code().or(status.signal().map(|signal| -signal)).map(i64::from).into()
-            }
+            "exit_code" => i64::from(exit_code(status()?)).into(),
             "termination_signal" => i64::from(status()?.signal().unwrap_or(0)).into(),
             "kill" => {
                 let signal = Signal::try_from(arguments.number::<i32>("signal")?).map_err(script_error)?;
