@@ -3,6 +3,7 @@
 use std::future::{Ready, pending, ready};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Either};
 use tokio::sync::watch;
 use tokio::time::sleep;
@@ -26,6 +27,8 @@ pub fn interruptible<'a>(
     step: &'a Step<'_>,
     job: impl Future<Output: Into<Outcome>> + Send + 'a,
 ) -> Work<'a> {
+    // An `async` block keeps room for two copies of a future that it captures, and a call's is large.
+    let job = Box::pin(job);
     self_supervised(async move {
         tokio::select! {
             biased;
@@ -37,7 +40,7 @@ pub fn interruptible<'a>(
 
 /// For a job that honours the timeout and signals itself, since it has something to stop.
 pub fn self_supervised<'a>(job: impl Future<Output: Into<Outcome>> + Send + 'a) -> Work<'a> {
-    Either::Right(Box::pin(async move { job.await.into() }))
+    Either::Right(Box::pin(job.map(Into::into)))
 }
 
 /// Resolves when the step has run out of time or is told to stop.

@@ -3,7 +3,8 @@
 mod deliver;
 mod file;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
+use http::HeaderMap;
 
 use super::limits;
 use super::step::Step;
@@ -19,7 +20,7 @@ use crate::model::template::{Landing, Template};
 #[derive(Clone, Copy, Default)]
 pub struct Source<'a> {
     pub payload: Option<&'a Payload>,
-    pub headers: &'a [(String, String)],
+    pub headers: Option<&'a HeaderMap>,
     pub parts: &'a [Part],
 }
 
@@ -27,7 +28,7 @@ pub struct Source<'a> {
 #[derive(Clone, Debug)]
 pub struct Part {
     pub name: String,
-    pub headers: Vec<(String, String)>,
+    pub headers: HeaderMap,
     pub payload: Payload,
 }
 
@@ -48,7 +49,7 @@ pub async fn apply(
     if extracts.is_empty() {
         return Ok(());
     }
-    let mut inputs = HashMap::<Option<usize>, Input>::new();
+    let mut inputs = HashMap::<Option<usize>, Input>::default();
     let mut draft = outcome.clone();
     for extract in extracts {
         let name = fill(step, &draft.params, &extract.name)?;
@@ -96,8 +97,8 @@ impl Source<'_> {
     }
 
     fn header(&self, part: Option<usize>, name: &str) -> Vec<Match> {
-        let headers = part.map_or(self.headers, |index| &self.parts[index].headers);
-        let named = headers.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
-        named.map(|(_, value)| Match::Text(value.clone())).collect()
+        let headers = part.map_or(self.headers, |index| Some(&self.parts[index].headers));
+        let values = headers.into_iter().flat_map(|headers| headers.get_all(name.trim()));
+        values.map(|value| Match::Text(String::from_utf8_lossy(value.as_bytes()).into_owned())).collect()
     }
 }

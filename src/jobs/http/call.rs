@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use super::error::Error;
 use super::exchange::{Connections, log_body, within};
 use super::prepare::Message;
@@ -78,18 +80,18 @@ pub(super) async fn exchange(
 ) -> Result<Reply, Error> {
     let rules = message.rules;
     let limit = rules.max_size.unwrap_or(step.definitions.settings.limits.body_bytes);
-    let (response, body) = within(rules.timeout, async {
+    let (status, headers, body) = within(rules.timeout, async {
         let mut response = connections.send(message, step.log).await?;
         *asked_wait = retry_after(response.headers());
-        match read_body(&mut response, limit).await {
-            Ok(body) => Ok((response, body)),
+        let body = match read_body(&mut response, limit).await {
             // The status says more than the trouble with an error page.
-            Err(_) if !rules.accept.contain(response.status()) => Ok((response, Default::default())),
-            Err(error) => Err(error),
-        }
+            Err(_) if !rules.accept.contain(response.status()) => Bytes::new(),
+            body => body?,
+        };
+        Ok((response.status(), std::mem::take(response.headers_mut()), body))
     })
     .await?;
-    let reply = Reply::read(response.status(), response.headers(), body, step).await;
+    let reply = Reply::read(status, headers, body, step).await;
     let bodies = reply.payload.iter().chain(reply.parts.iter().skip(1).map(|part| &part.payload));
     bodies.for_each(|payload| log_body(step.log, LogLevel::Debug, &payload.bytes));
     Ok(reply)

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use reqwest::{Client, Response};
@@ -62,8 +63,12 @@ impl Connections {
     }
 }
 
-pub async fn within<T>(limit: Duration, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    tokio::time::timeout(limit, work).await.unwrap_or(Err(Error::Timeout(limit)))
+/// It is no `async fn`, which would keep room for two copies of `work`.
+pub fn within<T>(
+    limit: Duration,
+    work: impl Future<Output = Result<T, Error>>,
+) -> impl Future<Output = Result<T, Error>> {
+    tokio::time::timeout(limit, work).map(move |result| result.unwrap_or(Err(Error::Timeout(limit))))
 }
 
 async fn send_once(client: &Client, message: &Message<'_>, log: &StepLog) -> Result<Response, Error> {

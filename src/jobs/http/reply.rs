@@ -1,9 +1,10 @@
 //! A response's bytes as payloads: split into parts, turned into UTF-8, and searched for a SOAP Fault.
 
+use std::borrow::Cow;
 use std::convert::Infallible;
 
 use bytes::Bytes;
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use futures_util::stream;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, StatusCode};
@@ -25,7 +26,7 @@ const MOST_PARTS: usize = 1000;
 
 pub struct Reply {
     pub status: StatusCode,
-    pub headers: Vec<(String, String)>,
+    pub headers: HeaderMap,
     /// Of a multipart response, the first part.
     pub payload: Option<Payload>,
     pub parts: Vec<Part>,
@@ -35,13 +36,12 @@ pub struct Reply {
 
 impl Reply {
     /// A body that is not what its label says stays as it came, since the call has had its effect.
-    pub(super) async fn read(status: StatusCode, headers: &HeaderMap, body: Bytes, step: &Step<'_>) -> Self {
-        let mut reply =
-            Self { status, headers: pairs(headers), payload: None, parts: Vec::new(), fault: None };
+    pub(super) async fn read(status: StatusCode, headers: HeaderMap, body: Bytes, step: &Step<'_>) -> Self {
+        let mut reply = Self { status, headers, payload: None, parts: Vec::new(), fault: None };
         if body.is_empty() {
             return reply;
         }
-        let label = label(headers);
+        let label = label(&reply.headers);
         let Some(boundary) = media::parameter(&label, "boundary") else {
             reply.payload = Some(reply.decode(&label, body, step));
             return reply;
@@ -53,7 +53,7 @@ impl Reply {
     }
 
     pub fn source(&self) -> Source<'_> {
-        Source { payload: self.payload.as_ref(), headers: &self.headers, parts: &self.parts }
+        Source { payload: self.payload.as_ref(), headers: Some(&self.headers), parts: &self.parts }
     }
 
     /// The payload and each part, with JSON and XML indented.
@@ -84,7 +84,7 @@ impl Reply {
             let id = field.headers().get("content-id").and_then(|id| id.to_str().ok());
             let name = field.name().or(field.file_name()).or(id.map(|id| id.trim_matches(['<', '>'])));
             let name = name.unwrap_or_default().to_owned();
-            let (label, headers) = (label(field.headers()), pairs(field.headers()));
+            let (label, headers) = (label(field.headers()), field.headers().clone());
             let payload = self.decode(&label, field.bytes().await.map_err(Error::response)?, step);
             self.parts.push(Part { name, headers, payload });
         }
@@ -110,14 +110,16 @@ impl Reply {
             return Ok(Payload { bytes: document.root().to_xml().into(), ..payload });
         }
         if payload.is_json() {
-            let text = text(&payload.bytes, charset)?;
-            json::check(&text, limits.depth).map_err(Error::response)?;
-            return Ok(Payload { bytes: text.into(), ..payload });
+            let bytes = as_utf8(&payload.bytes, charset)?;
+            json::check(str::from_utf8(&bytes).map_err(Error::response)?, limits.depth)
+                .map_err(Error::response)?;
+            return Ok(Payload { bytes, ..payload });
         }
         Ok(match charset.filter(|_| payload.media_type.starts_with("text/")) {
-            Some(_) => {
-                Payload::new(format!("{}; charset=utf-8", payload.media_type), text(&payload.bytes, charset)?)
-            }
+            Some(_) => Payload::new(
+                format!("{}; charset=utf-8", payload.media_type),
+                as_utf8(&payload.bytes, charset)?,
+            ),
             None => Payload { media_type: label.to_owned(), ..payload },
         })
     }
@@ -128,16 +130,14 @@ fn label(headers: &HeaderMap) -> String {
     written.filter(|label| label.contains('/')).unwrap_or(BYTES).to_owned()
 }
 
-fn pairs(headers: &HeaderMap) -> Vec<(String, String)> {
-    let text = |value: &http::HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
-    headers.iter().map(|(name, value)| (name.as_str().to_owned(), text(value))).collect()
-}
-
-fn text(bytes: &[u8], charset: Option<&str>) -> Result<String, Error> {
+/// Bytes that are plain UTF-8 already are not copied.
+fn as_utf8(bytes: &Bytes, charset: Option<&str>) -> Result<Bytes, Error> {
+    let encoding = charset.map_or(Some(UTF_8), |charset| Encoding::for_label(charset.as_bytes()));
     let charset = charset.unwrap_or("utf-8");
     let unknown = || Error::response(format_args!("the charset `{charset}` is not known"));
-    match Encoding::for_label(charset.as_bytes()).ok_or_else(unknown)?.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
+    match encoding.ok_or_else(unknown)?.decode(bytes) {
+        (Cow::Borrowed(text), _, false) => Ok(bytes.slice_ref(text.as_bytes())),
+        (Cow::Owned(text), _, false) => Ok(text.into()),
         _ => Err(Error::response(format_args!("it is not {charset} text"))),
     }
 }
