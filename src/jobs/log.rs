@@ -10,6 +10,9 @@ use parking_lot::Mutex;
 use crate::model::job::LogLevel;
 use crate::model::secrets::Secrets;
 
+/// For each byte of a secret, in its longest spelling: `\\u001f`, in JSON that is quoted in JSON.
+const MOST_ESCAPED_BYTES: usize = 7;
+
 /// A handle: the job writes while the engine reads.
 #[derive(Clone)]
 pub struct StepLog(Arc<Mutex<Inner>>);
@@ -94,13 +97,18 @@ impl StepLog {
     }
 
     pub fn text(&self) -> Vec<u8> {
-        let inner = self.0.lock();
-        let mut text = inner.head.clone();
+        let inner = &mut *self.0.lock();
         let left_out = inner.written - inner.head.len() - inner.tail.len();
-        if left_out > 0 {
-            text.extend_from_slice(format!("\n[{left_out} bytes left out]\n").as_bytes());
+        let (head, tail, secrets) = (&*inner.head, &*inner.tail.make_contiguous(), &inner.secrets);
+        if left_out == 0 {
+            let text = [head, tail].concat();
+            return if secrets.occur_in(&text) { secrets.masked(&text).into_owned() } else { text };
         }
-        text.extend(&inner.tail);
-        if inner.secrets.occur_in(&text) { inner.secrets.masked(&text).into_owned() } else { text }
+        // A secret that a cut has gone through cannot be found, so all that could be part of one goes too.
+        let margin = secrets.values().map(str::len).max().unwrap_or(0) * MOST_ESCAPED_BYTES;
+        let (head, tail) = (secrets.masked(head), secrets.masked(tail));
+        let (off_head, off_tail) = (margin.min(head.len()), margin.min(tail.len()));
+        let note = format!("\n[{} bytes left out]\n", left_out + off_head + off_tail);
+        [&head[..head.len() - off_head], note.as_bytes(), &tail[off_tail..]].concat()
     }
 }

@@ -124,3 +124,15 @@ async fn stylesheets_come_from_text_or_from_the_configuration_folder() {
     assert_said(&history, "4 8");
     assert_failed(&history, "may not be read");
 }
+
+#[tokio::test]
+async fn a_secret_stays_one_in_an_order_that_a_script_adds() {
+    let body = "var next = spooler.create_order(), pin = spooler_task.params.value('pin');
+        next.id = 'next'; next.state = 'aside'; next.title = 'for ' + pin; next.xml_payload = '<pin>' + pin + '</pin>';
+        spooler.job_chain('c').add_order(next);";
+    let pin = r#"<params><param name="pin" value="open-sesame" secret="yes"/></params>"#;
+    let server = Server::start(&chain_of("", &format!("{pin}{}", script(&process(body))))).await;
+    server.run_order("c", &[]).await;
+    let next = server.wait_until_ended("next").await;
+    assert_eq!([next.order("title"), next.xpath("//xml_payload/pin")], ["for ***", "***"]);
+}

@@ -78,6 +78,16 @@ async fn a_return_value_that_holds_a_secret_is_one() {
 }
 
 #[tokio::test]
+async fn the_cuts_in_a_long_log_leave_no_part_of_a_secret() {
+    let text = r#"echo first; for i in $(seq 1000); do printf %s "$SCHEDULER_PARAM_KEY"; done; echo last"#;
+    let key = r#"<params><param name="key" value="QQQQQQQQQQZZZZZZZZZZZ" secret="yes"/></params>"#;
+    let config = format!(r#"<limits log="8KiB"/>{}"#, chain_of("", &format!("{key}{}", script(text))));
+    let log = Server::start(&config).await.run_order("c", &[]).await.log();
+    assert!(log.starts_with("first\n***") && log.ends_with("***last\n") && log.contains("left out"), "{log}");
+    assert!(!log.contains(['Q', 'Z']), "{log}");
+}
+
+#[tokio::test]
 async fn stderr_is_an_error_only_where_the_job_says_so() {
     for (attributes, status) in [("", "succeeded"), (r#"stderr_log_level="error""#, "failed")] {
         let server = Server::start(&chain_of(attributes, &script("echo careful >&2"))).await;

@@ -11,6 +11,7 @@ use crate::jobs::javascript::script_error;
 use crate::model::command::{Command, MAX_ID_CHARS, NewOrder, Refusal};
 use crate::model::order::Target;
 use crate::model::path::ObjectPath;
+use crate::model::secrets::Secrets;
 use crate::model::task::Failure;
 
 /// What keeping an order costs beyond its text.
@@ -101,6 +102,7 @@ fn add(caller: &Caller, scene: &mut Scene, mut new: NewOrder, pairs: Arguments) 
     new.params =
         pairs.pairs().map(|(name, value)| params::new_param(scene, name, value)).collect::<Result<_, _>>()?;
     new.origin.from_service = scene.order.as_ref().is_some_and(|order| order.origin.from_service);
+    guard_secrets(&mut new, &scene.log.secrets());
     let bytes = new.params.iter().map(params::size).sum::<usize>() + new.contents.size() + new.title.len();
     if bytes > scene.limits().body_bytes || new.params.len() > scene.limits().params {
         return Err(Failure::new(
@@ -115,4 +117,12 @@ fn add(caller: &Caller, scene: &mut Scene, mut new: NewOrder, pairs: Arguments) 
     scene.keep(bytes + ORDER_BYTES, 0)?;
     scene.outcome.commands.push(command);
     Ok(())
+}
+
+/// The new order knows nothing of this step's secrets, which the script may have put into its title or payload.
+fn guard_secrets(new: &mut NewOrder, secrets: &Secrets) {
+    secrets.mask(&mut new.title);
+    let Some(payload) = &new.contents.payload else { return };
+    let is_held = |secret: &&str| Secrets::from_iter([*secret]).occur_in(&payload.bytes);
+    new.origin.loose_secrets = secrets.values().filter(is_held).map(str::to_owned).collect();
 }
