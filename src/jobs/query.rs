@@ -1,7 +1,12 @@
 //! What jobs that query the payload share.
 
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+
 use super::step::Step;
-use crate::document::query::{Bounds, Input};
+use crate::document::detach;
+use crate::document::query::{Bounds, Error, Input, Language, Match, Query};
 use crate::model::contents::Payload;
 use crate::model::task::Failure;
 
@@ -10,6 +15,16 @@ impl Step<'_> {
     pub fn bounds(&self) -> Bounds {
         let bounds = self.definitions.settings.limits.bounds();
         Bounds { time: self.job.timeout.unwrap_or(bounds.time), ..bounds }
+    }
+
+    /// XPath and XQuery hold their thread until they end, so a step that must see its timeout gives them another.
+    pub async fn matches(&self, query: &Query, input: &Arc<Input>) -> Result<Vec<Match>, Error> {
+        let bounds = self.bounds();
+        if self.job.timeout.is_none() || !matches!(query.language(), Language::XPath | Language::XQuery) {
+            return query.matches(input, bounds).await;
+        }
+        let (query, input) = (query.clone(), input.clone());
+        detach(move || Handle::current().block_on(query.matches(&input, bounds))).await
     }
 
     pub fn input(&self) -> Result<Input, Failure> {

@@ -153,3 +153,13 @@ async fn a_caller_cannot_override_a_parameter_of_the_childrens_job() {
     let answer = server.post_as("/main", "application/json", r#"{"folder": "other"}"#).await;
     answer.expect_status(400).expect_text("configuration sets it");
 }
+
+#[tokio::test]
+async fn a_slow_xpath_ends_at_the_jobs_timeout() {
+    let slow = "count(//*[count(//*[count(//*[count(//*) > 0]) > 0]) > 0])";
+    for action in [format!(r#"<split xpath="{slow}"/>"#), format!(r#"<extract name="n" xpath="{slow}"/>"#)] {
+        let job = format!(r#"<job name="slow" order="yes" timeout="0.05">{action}</job>"#);
+        let server = Server::start(&config(&[job], &[chain("main", &["slow"])])).await;
+        server.process(&list(300)).await.failed_with("SCHEDULER-272");
+    }
+}

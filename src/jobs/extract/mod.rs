@@ -3,6 +3,8 @@
 mod deliver;
 mod file;
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use http::HeaderMap;
 
@@ -49,7 +51,7 @@ pub async fn apply(
     if extracts.is_empty() {
         return Ok(());
     }
-    let mut inputs = HashMap::<Option<usize>, Input>::default();
+    let mut inputs = HashMap::<Option<usize>, Arc<Input>>::default();
     let mut draft = outcome.clone();
     for extract in extracts {
         let name = fill(step, &draft.params, &extract.name)?;
@@ -61,8 +63,8 @@ pub async fn apply(
             Origin::Header(header) => source.header(part, &fill(step, &draft.params, header)?),
             Origin::Body(query) => {
                 let payload = source.body(part).map_err(failed)?;
-                let input = inputs.entry(part).or_insert_with(|| payload.to_input());
-                let matches = query.matches(input, step.bounds()).await;
+                let input = inputs.entry(part).or_insert_with(|| Arc::new(payload.to_input()));
+                let matches = step.matches(query, input).await;
                 // The cause may quote the very value that is to be kept secret.
                 let cause =
                     |error| if extract.secret { "its expression failed".into() } else { format!("{error}") };

@@ -1,6 +1,7 @@
 //! `<split>`: a child order for each match, and their results as the payload.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -34,8 +35,8 @@ pub async fn run(splitter: &Splitter, step: &Step<'_>) -> Result<Outcome, Failur
 async fn divide(splitter: &Splitter, step: &Step<'_>) -> Result<Outcome, Failure> {
     let chain = splitter.chain.as_ref().or(step.order.chain());
     let chain = chain.ok_or_else(|| failed("the job runs outside a chain, so <split> needs `job_chain`"))?;
-    let input = step.input()?;
-    let matches = splitter.query.matches(&input, step.bounds()).await.map_err(failed)?;
+    let input = Arc::new(step.input()?);
+    let matches = step.matches(&splitter.query, &input).await.map_err(failed)?;
     let title = title(splitter, step, matches.len())?;
     let item = |found: Match| {
         let payload = Some(splitter.query.quoted(found).into_document().into());
