@@ -157,3 +157,19 @@ async fn an_item_in_flight_outlives_the_removal_of_its_chain() {
     let kept = std::fs::read_dir(server.path("data/refused")).unwrap().next().unwrap().unwrap();
     assert_eq!(std::fs::read_to_string(kept.path()).unwrap(), "7");
 }
+
+#[tokio::test]
+async fn an_item_that_is_refused_at_each_poll_is_kept_once() {
+    let item = format!(r#"{{"id":1,"text":"{}"}}"#, "x".repeat(200 << 10));
+    let shop = Mock::replying([MockReply::json(item)]);
+    let source = format!(
+        r#"<http_order_source interval="10ms" key=".id">
+             <http url="{}"><extract name="too_large_for_a_script" jq=".text"/></http>
+           </http_order_source>"#,
+        shop.base_url
+    );
+    let server = Server::start(&chain_with(r#"<script language="shell">true</script>"#, &source)).await;
+    server.wait_for_log("a polled order is kept in").await;
+    more_polls(&shop).await;
+    assert_eq!(std::fs::read_dir(server.path("data/refused")).unwrap().count(), 1);
+}

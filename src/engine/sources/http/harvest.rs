@@ -135,12 +135,10 @@ impl<'a> Poll<'a> {
     }
 
     fn order_of(&self, item: Payload, key: Option<String>) -> NewOrder {
-        // A service's own key may be of any length, and the store's may not.
-        let fingerprint = |kind, bytes: &[u8]| format!("{kind}:{}", hex::encode(digest(&SHA256, bytes)));
         let (identity, outlives_order) = match &key {
-            Some(key) => (fingerprint("key", key.as_bytes()), true),
+            Some(key) => (format!("key:{}", fingerprint(key.as_bytes())), true),
             None if self.source.consumes => (new_order_id(), false),
-            None => (fingerprint("content", &item.bytes), true),
+            None => (format!("content:{}", fingerprint(&item.bytes)), true),
         };
         let mut order = NewOrder::new(Target::Chain(self.source.chain.clone()));
         let scoped = format!("{}:{identity}", self.source.duty);
@@ -193,6 +191,11 @@ impl<'a> Poll<'a> {
             instance: self.engine.instance(),
         }
     }
+}
+
+/// A service's own key may be of any length, and neither the store's nor a file's name may.
+pub fn fingerprint(bytes: &[u8]) -> String {
+    hex::encode(digest(&SHA256, bytes))
 }
 
 fn failure(cause: impl std::fmt::Display) -> Failure {

@@ -10,9 +10,8 @@ use std::{fs, io};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use self::harvest::{Harvest, Poll};
+use self::harvest::{Harvest, Poll, fingerprint};
 use crate::document::leave_reactor;
-use crate::engine::ids::new_order_id;
 use crate::engine::{Added, Engine, Error, Until, Wait};
 use crate::jobs::{durable, http};
 use crate::model::command::{NewOrder, OrderRef, Refusal};
@@ -152,7 +151,9 @@ impl Poller<'_> {
 
     fn save(&self, order: &NewOrder) -> io::Result<PathBuf> {
         let folder = self.engine.instance().data_folder.join(REFUSED_FOLDER);
-        let file = folder.join(new_order_id());
+        // A service that does not consume offers the same item at each poll.
+        let key = order.key.as_ref().map_or("", |key| &key.key);
+        let file = folder.join(fingerprint(key.as_bytes()));
         fs::create_dir_all(&folder)?;
         fs::write(&file, order.contents.payload.as_ref().map_or(&[][..], |payload| &payload.bytes))?;
         durable::sync_tree(&folder).map(|()| file)
