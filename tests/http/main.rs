@@ -15,7 +15,7 @@ mod requests;
 mod responses;
 mod retries;
 
-use support::{Answer, Mock, MockReply, Server};
+use support::{Answer, History, Mock, MockReply, Server};
 
 /// A chain `call` of one job, with `extra` inside the chain.
 fn chain_with(job: &str, extra: &str) -> String {
@@ -48,29 +48,4 @@ fn redirect(status: u16, location: &str) -> MockReply {
 
 fn authority(mock: &Mock) -> &str {
     mock.base_url.trim_start_matches("http://")
-}
-
-/// What the tests read from an order's history.
-trait History {
-    fn param(&self, name: &str) -> String;
-    fn succeeded(self) -> Self;
-    fn failed_with(self, part: &str) -> Self;
-}
-
-impl History for Answer {
-    fn param(&self, name: &str) -> String {
-        self.xpath(&format!("//order/payload/params/param[@name='{name}']/@value"))
-    }
-
-    #[track_caller]
-    fn succeeded(self) -> Self {
-        assert_eq!(self.xpath("//history/order/@status"), "succeeded", "{}", self.text());
-        self
-    }
-
-    #[track_caller]
-    fn failed_with(self, part: &str) -> Self {
-        assert_eq!(self.xpath("//history/order/@status"), "failed", "{}", self.text());
-        self.expect_text(part)
-    }
 }

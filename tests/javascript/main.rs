@@ -12,7 +12,7 @@ mod services;
 mod spelling;
 mod subprocesses;
 
-use support::{Answer, Server, eventually};
+use support::{Answer, History, Server, eventually};
 
 fn script_in(language: &str, text: &str) -> String {
     format!(r#"<script language="{language}"><![CDATA[{text}]]></script>"#)
@@ -62,36 +62,10 @@ async fn ended_task(server: &Server) -> Answer {
     .await
 }
 
-/// What a history says about its order and its first step.
-trait History {
-    fn order(&self, attribute: &str) -> String;
-    fn step(&self, attribute: &str) -> String;
-    fn param(&self, name: &str) -> String;
-    fn log(&self) -> String;
-
-    /// What the scripts have logged at the level `info`, joined by spaces.
-    fn said(&self) -> String {
-        let log = self.log();
-        log.lines().filter_map(|line| Some(line.split_once("[info] ")?.1)).collect::<Vec<_>>().join(" ")
-    }
-}
-
-impl History for Answer {
-    fn order(&self, attribute: &str) -> String {
-        self.xpath(&format!("//history/order/@{attribute}"))
-    }
-
-    fn step(&self, attribute: &str) -> String {
-        self.xpath(&format!("//history.entry/@{attribute}"))
-    }
-
-    fn param(&self, name: &str) -> String {
-        self.xpath(&format!("//history/order/payload/params/param[@name='{name}']/@value"))
-    }
-
-    fn log(&self) -> String {
-        self.xpath("//history.entry/log")
-    }
+/// What the scripts have logged at the level `info`, joined by spaces.
+fn said(history: &Answer) -> String {
+    let log = history.log();
+    log.lines().filter_map(|line| Some(line.split_once("[info] ")?.1)).collect::<Vec<_>>().join(" ")
 }
 
 #[track_caller]
@@ -102,5 +76,5 @@ fn assert_failed(history: &Answer, cause: &str) {
 
 #[track_caller]
 fn assert_said(history: &Answer, expected: &str) {
-    assert_eq!(history.said(), expected, "{}", history.text());
+    assert_eq!(said(history), expected, "{}", history.text());
 }

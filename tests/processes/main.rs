@@ -11,7 +11,7 @@ mod watchdog;
 mod workers;
 
 use nix::unistd::Pid;
-use support::{Answer, Folder, Server, until};
+use support::{Folder, History, Server, until};
 
 /// The chain `c`, whose one step is the job `j` with these attributes and this content.
 fn chain_of(attributes: &str, content: &str) -> String {
@@ -30,32 +30,6 @@ fn script(text: &str) -> String {
 
 async fn serve_script(text: &str) -> Server {
     Server::start(&chain_of("", &script(text))).await
-}
-
-/// What an order's history says about it and its last step.
-trait History {
-    fn order(&self, attribute: &str) -> String;
-    fn step(&self, attribute: &str) -> String;
-    fn param(&self, name: &str) -> String;
-    fn log(&self) -> String;
-}
-
-impl History for Answer {
-    fn order(&self, attribute: &str) -> String {
-        self.xpath(&format!("//history/order/@{attribute}"))
-    }
-
-    fn step(&self, attribute: &str) -> String {
-        self.xpath(&format!("(//history.entry)[last()]/@{attribute}"))
-    }
-
-    fn param(&self, name: &str) -> String {
-        self.xpath(&format!("//history/order/payload/params/param[@name='{name}']/@value"))
-    }
-
-    fn log(&self) -> String {
-        self.xpath("(//history.entry)[last()]/log")
-    }
 }
 
 /// The process whose pid a script writes to this file.
