@@ -10,6 +10,7 @@ mod javascript;
 mod limits;
 pub mod log;
 mod node_params;
+mod order_folder;
 mod payload;
 pub mod process;
 mod query;

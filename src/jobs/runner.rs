@@ -19,7 +19,7 @@ use crate::model::outcome::Outcome;
 pub struct Runner {
     instance: Instance,
     processes: Arc<Processes>,
-    shell: Shell,
+    shell: Arc<Shell>,
     workers: Workers,
     scripts: Scripts,
     host: Arc<OnceLock<Arc<dyn Host>>>,

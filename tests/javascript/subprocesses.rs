@@ -52,3 +52,11 @@ async fn a_subprocess_does_not_outlive_the_gateway() {
     server.kill();
     until("the subprocess to end", async || !is_alive(&pid)).await;
 }
+
+#[tokio::test]
+async fn a_subprocess_finds_the_orders_folder() {
+    let history = run("var p = spooler_task.create_subprocess('touch $SCHEDULER_ORDER_DIR/kept');
+        p.wait_for_termination(); spooler_log.info(p.exit_code);")
+    .await;
+    assert_said(&history, "0");
+}

@@ -1,5 +1,7 @@
 //! What a script is given.
 
+use std::path::Path;
+
 use crate::support::{Server, Setup, until};
 use crate::{History, chain_of, script, serve_script};
 
@@ -143,14 +145,37 @@ async fn an_orders_folder_exists_only_while_it_holds_something() {
     assert!(folder_after(&[("keep", "yes")]).await.join("kept").is_file());
 }
 
+/// A gateway whose job runs the parameter `do` in the order's folder, in a script that the job only calls.
+async fn serve_inner_script() -> Server {
+    let inner = r#"home=$PWD; cd "$SCHEDULER_ORDER_DIR" || exit; pwd; eval "$SCHEDULER_PARAM_DO""#;
+    Setup::new(&chain_of("", &script("sh inner.sh"))).file("inner.sh", inner).start().await
+}
+
 #[tokio::test]
-async fn a_script_that_the_job_calls_can_make_the_orders_folder() {
-    let setup = Setup::new(&chain_of("", &script("sh inner.sh")));
-    let server = setup
-        .file("inner.sh", r#"mkdir -p "$SCHEDULER_ORDER_DIR"; echo 1 > "$SCHEDULER_ORDER_DIR/kept""#)
-        .start()
-        .await;
-    assert_eq!(server.run_order("c", &[]).await.order("status"), "succeeded");
+async fn a_script_that_the_job_only_calls_finds_the_orders_folder_empty_and_as_new() {
+    let server = serve_inner_script().await;
+    let run = async |command| server.run_order("c", &[("do", command)]).await.succeeded();
+    let show = "ls -A; stat -c %a .";
+    let first = run(show).await.log();
+    let (folder, as_new) = first.split_once('\n').unwrap();
+    assert!(!Path::new(folder).exists());
+
+    let kept = run("echo 1 > kept").await.log();
+    run("chmod 1777 .").await;
+    assert_eq!(run(show).await.log().split_once('\n').unwrap().1, as_new);
+    assert!(Path::new(kept.trim()).join("kept").is_file());
+}
+
+#[tokio::test]
+async fn what_a_script_leaves_running_in_its_folder_reaches_no_other_orders() {
+    let late = r#"sh -c 'for i in $(seq 3000); do [ -e $0/second ] && break; sleep 0.01; done;
+                         touch late; touch $0/written' $home"#;
+    let second = "touch $home/second; until [ -e $home/written ]; do sleep 0.01; done; [ ! -e late ]";
+    for first in [format!("{late} > /dev/null 2>&1 &"), format!("setsid {late} &")] {
+        let server = serve_inner_script().await;
+        server.run_order("c", &[("do", &first)]).await.succeeded();
+        server.run_order("c", &[("do", second)]).await.succeeded();
+    }
 }
 
 #[tokio::test]

@@ -33,6 +33,7 @@ use ledger::Ledger;
 pub use output::{Output, Stream, ready};
 pub use run_folder::RunFolder;
 pub use transcript::Transcript;
+pub use tree::has_members;
 use watchdog::Keeper;
 
 /// What to start.

@@ -70,7 +70,7 @@ impl RunFolder {
         in_memory.and_then(Result::ok).map_or_else(|| write_in(&self.path), Ok)
     }
 
-    /// The same on disk, for a file that does not exist yet.
+    /// The same on disk, for a file or folder that does not exist yet.
     pub fn scratch_path(&self) -> PathBuf {
         self.path.join(Uuid::new_v4().simple().to_string())
     }

@@ -4,6 +4,7 @@ use std::fs;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
+use nix::errno::Errno;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, getpgrp};
 
@@ -75,6 +76,11 @@ impl Tree {
         self.groups.retain(|group| groups.contains(group));
         self.groups.extend(groups);
     }
+}
+
+/// Whether anything is left of the group that this process led.
+pub fn has_members(leader: u32) -> bool {
+    killpg(Pid::from_raw(leader.cast_signed()), None) != Err(Errno::ESRCH)
 }
 
 struct Process {

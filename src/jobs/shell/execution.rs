@@ -11,14 +11,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tempfile::TempPath;
 
+use super::Shell;
 use super::arguments::CommandLine;
 use super::results::{self, FirstLine};
 use super::scripts::{self, Scripts};
 use super::variables::{ORDER_DIR, ParamFile};
-use crate::jobs::durable;
 use crate::jobs::log::StepLog;
+use crate::jobs::order_folder;
 use crate::jobs::process::{
     Child, Environment, Launch, Output, Processes, Remote, RunFolder, Stream, Transcript, c_string,
+    has_members,
 };
 use crate::jobs::step::Step;
 use crate::model::outcome::Outcome;
@@ -33,7 +35,8 @@ pub struct Execution {
     param_files: Vec<ParamFile>,
     payload: Bytes,
     order_dir: PathBuf,
-    makes_order_dir: bool,
+    /// Such a job may well leave a daemon in it, so it is given no folder that another order gets later.
+    names_order_dir: bool,
     log_file: Option<PathBuf>,
     log: StepLog,
     limits: Limits,
@@ -42,11 +45,10 @@ pub struct Execution {
 
 pub struct Finished {
     pub status: ExitStatus,
-    /// Its parameters, payload and state text.
-    pub returned: Outcome,
-    /// Why what it left cannot be used.
-    pub problem: Option<Failure>,
+    pub state_text: Option<String>,
     pub stderr_line: Option<String>,
+    /// Its parameters and payload, or why what it left cannot be used.
+    pub returned: Result<Outcome, Failure>,
 }
 
 /// They are removed when this is dropped.
@@ -55,6 +57,14 @@ struct Files {
     return_payload: TempPath,
     _inputs: Vec<TempPath>,
     script: Option<Arc<TempPath>>,
+}
+
+impl Files {
+    fn returned(&self, limits: &Limits) -> Result<Outcome, Failure> {
+        let params = results::return_values(&self.return_values, limits)?;
+        let payload = results::return_payload(&self.return_payload, limits)?;
+        Ok(Outcome { params, payload, ..Outcome::default() })
+    }
 }
 
 impl Execution {
@@ -75,8 +85,7 @@ impl Execution {
             param_files,
             payload: step.contents.payload.as_ref().map(|payload| payload.bytes.clone()).unwrap_or_default(),
             order_dir: step.order_dir(),
-            // Only a script's text shows whether it is needed.
-            makes_order_dir: script.is_none() || program.mentions(step.job, ORDER_DIR),
+            names_order_dir: program.mentions(step.job, ORDER_DIR),
             script,
             log_file: process.and_then(|process| process.log_file.clone()),
             log: step.log.clone(),
@@ -89,37 +98,40 @@ impl Execution {
         self.remote.clone()
     }
 
-    pub fn run(
-        mut self,
-        processes: &Processes,
-        scripts: &Scripts,
-        transcript: Option<Transcript>,
-    ) -> io::Result<Finished> {
+    pub fn run(mut self, shell: &Shell, transcript: Option<Transcript>) -> io::Result<Finished> {
+        let Shell { processes, scripts, spares } = shell;
         let files = self.write_files(processes.folder(), scripts)?;
+        let spare = if self.names_order_dir {
+            fs::create_dir_all(&self.order_dir).map(|()| None)
+        } else {
+            spares.lend(&self.order_dir, processes.folder())
+        }?;
+
         let (child, mut output) = self.start(processes, &files)?;
-        self.log.set_pid(child.pid());
+        let pid = child.pid();
+        self.log.set_pid(pid);
         let (mut stdout, mut stderr) = (FirstLine::default(), FirstLine::default());
         let status = child.wait(&mut output, |stream, bytes| {
             self.log.append(bytes);
             transcript.iter().for_each(|transcript| transcript.add(stream, bytes));
             if stream == Stream::Stdout { stdout.add(bytes) } else { stderr.add(bytes) }
         })?;
+        let left_processes = output.is_open() || has_members(pid);
         processes.discard(output);
         self.copy_log_file();
 
+        let settled = match spare {
+            Some(spare) if left_processes => spare.give_away(&self.order_dir),
+            Some(spare) => spares.take_back(spare, &self.order_dir),
+            None => order_folder::settle(&self.order_dir),
+        };
+        let settled = settled.map_err(|error| results::unusable("order's folder", error));
         let secrets = self.log.secrets();
-        let mut returned = Outcome { state_text: stdout.shown(&secrets), ..Outcome::default() };
-        let synced = self.settle_order_dir().map_err(|error| results::unusable("order's folder", error));
-        let collected = results::return_values(&files.return_values, &self.limits).and_then(|params| {
-            returned.params = params;
-            returned.payload = results::return_payload(&files.return_payload, &self.limits)?;
-            Ok(())
-        });
         Ok(Finished {
             status,
-            returned,
-            problem: synced.and(collected).err(),
+            state_text: stdout.shown(&secrets),
             stderr_line: stderr.shown(&secrets),
+            returned: settled.and_then(|()| files.returned(&self.limits)),
         })
     }
 
@@ -149,9 +161,6 @@ impl Execution {
         }
         let script = self.script_file(folder, scripts)?;
 
-        if self.makes_order_dir {
-            fs::create_dir_all(&self.order_dir)?;
-        }
         Ok(Files { return_values, return_payload, _inputs: inputs, script })
     }
 
@@ -177,11 +186,5 @@ impl Execution {
         while let Ok(length @ 1..) = file.read(&mut chunk) {
             self.log.append(&chunk[..length]);
         }
-    }
-
-    /// Syncs the order's folder, or takes it away again if it was made for nothing.
-    fn settle_order_dir(&self) -> io::Result<()> {
-        let was_empty = self.makes_order_dir && fs::remove_dir(&self.order_dir).is_ok();
-        if was_empty || !self.order_dir.is_dir() { Ok(()) } else { durable::sync_tree(&self.order_dir) }
     }
 }

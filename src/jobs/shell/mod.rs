@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use self::execution::Execution;
 use self::scripts::Scripts;
+use super::order_folder::Spares;
 use super::process::{Processes, Transcript};
 use super::step::Step;
 use crate::model::definitions::Definitions;
@@ -22,12 +23,13 @@ use crate::model::task::Failure;
 
 pub struct Shell {
     processes: Arc<Processes>,
-    scripts: Arc<Scripts>,
+    scripts: Scripts,
+    spares: Spares,
 }
 
 impl Shell {
-    pub fn new(processes: Arc<Processes>) -> Self {
-        Self { processes, scripts: Arc::default() }
+    pub fn new(processes: Arc<Processes>) -> Arc<Self> {
+        Arc::new(Self { processes, scripts: Scripts::default(), spares: Spares::default() })
     }
 
     pub fn prepare(&self, definitions: &Definitions) {
@@ -35,15 +37,15 @@ impl Shell {
     }
 
     pub async fn run(
-        &self,
+        self: &Arc<Self>,
         program: &Program,
         step: &Step<'_>,
         transcript: Option<Transcript>,
     ) -> Result<Outcome, Failure> {
         let execution = self.plan(program, step).map_err(not_started)?;
         let remote = execution.remote();
-        let (processes, scripts) = (self.processes.clone(), self.scripts.clone());
-        let running = self.processes.on_thread(move || execution.run(&processes, &scripts, transcript));
+        let shell = self.clone();
+        let running = self.processes.on_thread(move || execution.run(&shell, transcript));
         let (finished, stopped) = supervision::supervise(running, remote, &self.processes, step).await;
         let finished = finished.map_err(not_started)?.map_err(not_started)?;
         Ok(verdict::outcome(program, step, finished, stopped))

@@ -18,21 +18,18 @@ pub fn outcome(program: &Program, step: &Step<'_>, finished: Finished, stopped: 
         Some(failure) if exit_code != 0 => Verdict::Failed(failure),
         _ => verdict(program, exit_code, finished.stderr_line),
     };
-    let mut outcome = finished.returned;
-    let problem = finished.problem.or(limits::check(step, &outcome).err());
-    if problem.is_some() {
-        outcome = Outcome { state_text: outcome.state_text, ..Outcome::default() };
-    }
-    outcome.verdict = match (verdict, problem) {
-        (Verdict::Succeeded, Some(problem)) => Verdict::Failed(problem),
-        (verdict, problem) => {
-            problem.inspect(|problem| step.log.write(LogLevel::Error, problem));
-            verdict
+    let returned = finished.returned.and_then(|returned| limits::check(step, &returned).map(|()| returned));
+    let (returned, verdict) = match (returned, verdict) {
+        (Ok(returned), verdict) => (returned, verdict),
+        (Err(problem), Verdict::Succeeded) => (Outcome::default(), Verdict::Failed(problem)),
+        (Err(problem), verdict) => {
+            step.log.write(LogLevel::Error, problem);
+            (Outcome::default(), verdict)
         }
     };
     // A failure that the exit code does not show counts as 1, so that no rule for 0 takes it for a success.
-    outcome.exit_code = Some(exit_code).filter(|code| *code != 0);
-    outcome
+    let exit_code = Some(exit_code).filter(|code| *code != 0);
+    Outcome { verdict, exit_code, state_text: finished.state_text, ..returned }
 }
 
 fn verdict(program: &Program, exit_code: i32, stderr_line: Option<String>) -> Verdict {

@@ -12,10 +12,10 @@ use nix::sys::signal::Signal;
 
 use super::values::{Arguments, Datum, Reply};
 use super::{Caller, unknown};
-use crate::jobs::durable;
 use crate::jobs::javascript::clock::{Clock, LOOK_AGAIN};
 use crate::jobs::javascript::script_error;
 use crate::jobs::javascript::stage::Stage;
+use crate::jobs::order_folder;
 use crate::jobs::process::{Launch, Remote, c_string, exit_code};
 use crate::jobs::shell::variables;
 use crate::model::task::Failure;
@@ -53,7 +53,10 @@ impl Subprocess {
     fn start(stage: &Stage, words: Vec<String>, own_variables: Arguments) -> io::Result<Self> {
         let (scene, services) = (stage.scene(), &stage.services);
         let mut environment = match scene.step(&services.instance) {
-            Some(step) => variables::of_step(&services.processes, &step),
+            Some(step) => {
+                std::fs::create_dir_all(step.order_dir())?;
+                variables::of_step(&services.processes, &step)
+            }
             None => {
                 variables::of_job(&services.processes, &scene.job, &scene.definitions, &services.instance)
             }
@@ -82,8 +85,7 @@ impl Subprocess {
     pub fn sync_order_dir(stage: &Stage) {
         let mut scene = stage.scene();
         let step = scene.step(&stage.services.instance).filter(|_| scene.has_started_program);
-        let folder = step.map(|step| step.order_dir()).filter(|folder| folder.is_dir());
-        if let Some(Err(error)) = folder.map(|folder| durable::sync_tree(&folder)) {
+        if let Some(Err(error)) = step.map(|step| order_folder::settle(&step.order_dir())) {
             scene.break_off(script_error(format_args!("The order's folder cannot be synced: {error}")));
         }
     }
