@@ -62,9 +62,9 @@ async fn ended_task(server: &Server) -> Answer {
     .await
 }
 
-/// What the scripts have logged at the level `info`, joined by spaces.
+/// What the scripts have logged in the first step at the level `info`, joined by spaces.
 fn said(history: &Answer) -> String {
-    let log = history.log();
+    let log = history.xpath("//history.entry/log");
     log.lines().filter_map(|line| Some(line.split_once("[info] ")?.1)).collect::<Vec<_>>().join(" ")
 }
 
