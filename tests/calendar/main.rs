@@ -5,6 +5,7 @@ pub mod support;
 
 mod input_times;
 mod mistakes;
+mod noise;
 mod oracle;
 mod reading;
 mod rules;

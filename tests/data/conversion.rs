@@ -86,8 +86,8 @@ async fn a_chain_converts_its_payload_there_and_back() {
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
-    let text = r#"(json|item|empty|#text|[ab1:@ <&"\\\x00\t\r\né\u{ffff}]){0,3}"#;
-    let number = r"-?[1-9][0-9]{0,25}(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?";
+    let text = r#"(json|item|empty|#text|[ab1:@ <&"\\\x00\t\r\né\u{ffff}]|(?s:.)){0,3}"#;
+    let number = r"-?(0|[1-9][0-9]{0,25})(\.[0-9]{1,25})?(e[+-][0-9]{1,3})?";
     let leaf = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
@@ -100,11 +100,41 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
+/// Elements with the marks of JSON, put in the right places or the wrong ones.
+fn any_xml() -> impl Strategy<Value = String> {
+    let marks =
+        r#"( json:type='(object|array|null|boolean|number|escaped|odd)')?( json:key='[a@"\\]{0,3}')?"#;
+    let attributes =
+        proptest::string::string_regex(&format!("{marks}( json:array='true')?( id='1')?")).unwrap();
+    let attributes = attributes.boxed();
+    let content = r"|true|-0|1e9| |\\u0000|é|<json:empty/>".prop_recursive(4, 20, 3, move |content| {
+        let element = ("[ab]", attributes.clone(), content)
+            .prop_map(|(name, attributes, content)| format!("<{name}{attributes}>{content}</{name}>"));
+        prop::collection::vec(element, 1..3).prop_map(|elements| elements.concat())
+    });
+    content.prop_map(|content| format!("<json xmlns:json='urn:jobgate:json'>{content}</json>"))
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
     fn any_json_comes_back_from_xml_unchanged(value in any_json()) {
         prop_assert_eq!(to_json(&to_xml(&value.to_string())), value.to_string());
+    }
+
+    #[test]
+    fn any_xml_is_refused_or_becomes_json_that_stays_the_same(xml in any_xml()) {
+        if let Ok(json) = json::from_xml(Document::parse_str(&xml, &Limits::default()).unwrap().root()) {
+            prop_assert_eq!(to_json(&to_xml(&json)), json);
+        }
+    }
+
+    #[test]
+    fn text_is_json_exactly_if_another_parser_says_so(
+        text in r#"(\[|\]|\{"a":|\}|,|"|"-0 "|\\|\\u00e9|\\ud800|-?0|1|[.]5|e-|true|null|#| |é){0,8}"#,
+    ) {
+        let ours = json::parse(text.as_bytes(), 200).ok();
+        prop_assert_eq!(ours, serde_json::from_str::<Value>(&text).ok());
     }
 }

@@ -1,6 +1,7 @@
 use std::process::Command;
 
-use jobgate::document::query::{Instructions, Language, Query, Redirect};
+use futures_util::FutureExt;
+use jobgate::document::query::{Bounds, Input, Instructions, Language, Query, Redirect};
 use proptest::prelude::*;
 
 use crate::support::run;
@@ -61,7 +62,7 @@ fn everyday_programs_agree_with_the_jq_command() {
         r#".orders[0] | tostream"#,
         r#""Köln, Zürich" | test("KÖLN"; "i"), [scan("\\w+")], gsub("\\W+"; "_"), split(", *"; null)"#,
         r#""aö-12" | match("(?<n>\\d)(\\d)"), capture("(?<a>ö)(?<b>x)?"), [scan("(\\d)")], sub("-"; "")"#,
-        "5.5 % 2, -7 % 2, (100 | log10), (2.7 | trunc), (null | reverse)",
+        "5.5 % 2, -7 % 2, (100 | log10), (2.7 | trunc), (null | reverse), (-9223372036854775808 | length > 0)",
         r#".orders | fromstream(tostream), (.[0] | to_entries[0], has("x"), (.a.b //= 2), getpath(["x", "y"]))"#,
         r#".orders[1] | walk(if type == "number" then . * 1.5 else . end), ("12" | tonumber), (7 % 3), pow(2; 3)"#,
     ] {
@@ -125,6 +126,27 @@ fn only_expressions_of_bounded_work_count_as_cheap() {
     }
 }
 
+/// Made of what may run inside the gateway, where a panic would cost more than a step.
+fn cheap_expression() -> impl Strategy<Value = String> {
+    let number = "-?(0|1|1[.]5|9223372036854775807|9223372036854775808|1e999)";
+    let functions = "length|keys|reverse|first|last|tojson|tostring|to_entries|ascii_upcase|not|empty";
+    let leaf = format!(
+        r#"[.]|[.][aes]|[.]\[\]|{number}|"é"|[.]\[{number}\]|[.]\[{number}:({number})?\]|{functions}"#
+    );
+    let forms =
+        ["L | R", "L, R", "L + R", "L // R", "L < R", "[L]", "{(L): R}", "-L", "L?", "map(L)", "has(L)"];
+    proptest::string::string_regex(&leaf).unwrap().prop_recursive(3, 8, 2, move |inner| {
+        (prop::sample::select(forms.to_vec()), inner.clone(), inner).prop_map(|(form, left, right)| {
+            let part = |character| match character {
+                'L' => format!("({left})"),
+                'R' => format!("({right})"),
+                other => String::from(other),
+            };
+            form.chars().map(part).collect()
+        })
+    })
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
@@ -142,6 +164,22 @@ proptest! {
         }
         let query = Query::compile(Language::Jq, &text).unwrap();
         prop_assert_eq!(query.instructions(), &Instructions { raw, redirect });
+    }
+
+    #[test]
+    fn a_cheap_expression_gives_json_or_a_cause(
+        expression in cheap_expression(),
+        input in r#"\[1, "é", null\]|\{"a": \[-0, \{\}\], "e": 1e999, "s": "aé"\}|"aé"|-9223372036854775808"#,
+    ) {
+        let query = Query::compile(Language::Jq, &expression).unwrap();
+        if !query.is_cheap() {
+            return Ok(());
+        }
+        let input = Input::new(input, "application/json");
+        let found = query.matches(&input, Bounds::new(200, 1 << 20)).now_or_never().expect("it runs in this process");
+        for found in found.unwrap_or_default() {
+            prop_assert!(serde_json::from_str::<serde_json::Value>(&found.to_json()).is_ok(), "{found:?}");
+        }
     }
 
     #[test]

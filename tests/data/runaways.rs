@@ -1,5 +1,6 @@
 use std::process::Command;
 
+use jobgate::document::query::{Language, Query};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
@@ -26,6 +27,18 @@ fn an_expression_nested_without_end_does_not_abort_the_compiler() {
     {
         assert_eq!(query(language, &expression, "1").code, 1);
     }
+}
+
+#[test]
+fn nesting_does_not_multiply_the_work_of_compiling() {
+    let assignments = format!("{}.a{}", "(".repeat(200), " = 1)".repeat(200));
+    assert!(Query::compile(Language::Jq, &assignments).is_ok());
+    let filters = |levels: usize, steps: usize| {
+        format!("${}{}{}", "[?@".repeat(levels), ".a".repeat(steps), "]".repeat(levels))
+    };
+    assert!(Query::compile(Language::JsonPath, &filters(3, 7_000)).is_ok());
+    assert!(Query::compile(Language::JsonPath, &filters(8, 1)).is_ok());
+    expect_refusal("jsonpath", &filters(11, 7_000), "1", "nested too deeply");
 }
 
 #[tokio::test]

@@ -15,7 +15,7 @@ fn fill(text: &str, landing: Landing, value: &str) -> Result<Filled, Failure> {
 }
 
 fn awkward_text() -> impl Strategy<Value = String> {
-    r#"(\]\]>|\$\{v\}|\.\.|%2e|[\]>"'<&/\\?#@:=% \t\r\na-cé.]){0,8}"#
+    r#"(\]\]>|\$\{v\}|\.\.|%2e|[\]>"'<&/\\?#@:=% \t\r\na-cé.]|\PC){0,8}"#
 }
 
 #[test]
@@ -93,6 +93,19 @@ proptest! {
         prop_assert_eq!(&*root.attribute("a").unwrap(), &value);
         prop_assert_eq!(&*root.child("t").unwrap().text(), &value);
         prop_assert_eq!(&*root.child("c").unwrap().text(), format!("]{value}{value}>"));
+    }
+
+    #[test]
+    fn any_value_stays_one_field_header_or_file_name(value in awkward_text()) {
+        let form = fill("a=${v}&b=1", Landing::Form, &value).unwrap().text;
+        let fields: Vec<_> = form_urlencoded::parse(form.as_bytes()).map(|(_, value)| value.into_owned()).collect();
+        prop_assert_eq!(fields, [&*value, "1"]);
+        let header = fill("Bearer ${v}", Landing::Header, &value).unwrap().text;
+        prop_assert!(http::HeaderValue::from_bytes(header.as_bytes()).is_ok());
+        match fill("/out/${v}/end", Landing::Path, &value) {
+            Ok(path) => prop_assert_eq!(std::path::Path::new(&path.text).iter().filter(|part| *part != "..").count(), 4),
+            Err(_) => prop_assert!(["", ".", ".."].contains(&&*value)),
+        }
     }
 
     #[test]

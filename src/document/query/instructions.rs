@@ -1,6 +1,7 @@
 //! JS7's instructions after a jq expression: `|| -r`, `|| --raw-output`, `|| > FILE` and `|| >> FILE`.
 
 use jaq_core::load::Lexer;
+use jaq_core::load::lex::Expect;
 
 use super::Error;
 
@@ -19,10 +20,7 @@ pub struct Redirect {
 
 /// The expression, and what follows it.
 pub(super) fn split(text: &str) -> Result<(&str, Instructions), Error> {
-    let mut separators = text.match_indices("||").map(|(at, _)| at);
-    let Some(at) = separators.find(|at| ends_outside_strings_and_comments(&text[..*at])) else {
-        return Ok((text, Instructions::default()));
-    };
+    let Some(at) = first_separator(text) else { return Ok((text, Instructions::default())) };
     let mut instructions = Instructions::default();
     for instruction in text[at + 2..].split("||") {
         instructions.add(instruction)?;
@@ -30,9 +28,12 @@ pub(super) fn split(text: &str) -> Result<(&str, Instructions), Error> {
     Ok((&text[..at], instructions))
 }
 
-/// Only a comment can swallow an opening bracket.
-fn ends_outside_strings_and_comments(code: &str) -> bool {
-    Lexer::new(code).lex().is_ok() && Lexer::new(&format!("{code}(")).lex().is_err()
+/// The first `||` outside strings, comments and brackets. The lexer stops there once it is made of no token.
+fn first_separator(text: &str) -> Option<usize> {
+    let marked = text.replace("||", "``");
+    let errors = Lexer::new(&marked).lex().err()?;
+    let (Expect::Token, rest) = errors.first()? else { return None };
+    Some(text.len() - rest.len()).filter(|at| text[*at..].starts_with("||"))
 }
 
 impl Instructions {

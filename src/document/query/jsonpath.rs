@@ -6,8 +6,11 @@ use serde_json_path::JsonPath;
 use super::matches::Collector;
 use super::{Error, Match};
 
-/// The parser's time doubles with each level.
 const DEEPEST: usize = 12;
+/// The parser backtracks, and reads what stands in a selector or a function's arguments up to this many times.
+const READINGS: usize = 3;
+/// In characters: at most a few tenths of a second.
+const MOST_READ: usize = 2 << 20;
 
 pub struct Program {
     path: JsonPath,
@@ -18,9 +21,7 @@ pub struct Program {
 impl Program {
     pub fn compile(text: &str) -> Result<Self, Error> {
         let text = text.trim();
-        if nesting(text) > DEEPEST {
-            return Err(Error::new(format_args!("brackets are nested more than {DEEPEST} levels deep")));
-        }
+        check_nesting(text)?;
         let path = JsonPath::parse(text).map_err(|error| {
             let hint = if text.starts_with('$') { "" } else { "; a JSONPath begins with `$`" };
             Error::new(format_args!("{error}{hint}"))
@@ -43,19 +44,31 @@ impl Program {
     }
 }
 
-fn nesting(text: &str) -> usize {
-    let (mut depth, mut deepest, mut quote) = (0_usize, 0, None);
+fn check_nesting(text: &str) -> Result<(), Error> {
+    // How often the parser may read a character inside each of the brackets that are open.
+    let mut open = Vec::new();
+    let (mut read, mut quote, mut previous) = (0, None, ' ');
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
+        let readings = open.last().copied().unwrap_or(1);
         match (quote, character) {
             (Some(_), '\\') => _ = characters.next(),
             (Some(open), _) if character == open => quote = None,
             (None, '"' | '\'') => quote = Some(character),
-            (None, '[' | '(') => depth += 1,
-            (None, ']' | ')') => depth = depth.saturating_sub(1),
+            (None, '(') if !previous.is_ascii_alphanumeric() => open.push(readings),
+            (None, '[' | '(') => open.push(readings * READINGS),
+            (None, ']' | ')') => _ = open.pop(),
             _ => {}
         }
-        deepest = deepest.max(depth);
+        (read, previous) = (read + readings, character);
+        if open.len() > DEEPEST {
+            return Err(Error::new(format_args!("brackets are nested more than {DEEPEST} levels deep")));
+        }
+        if read > MOST_READ {
+            return Err(Error::new(
+                "filters and functions are nested too deeply for an expression this long",
+            ));
+        }
     }
-    deepest
+    Ok(())
 }

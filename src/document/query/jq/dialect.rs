@@ -99,9 +99,7 @@ fn arithmetic<'s>(left: Tree<'s>, operator: Math, right: Tree<'s>) -> Tree<'s> {
 }
 
 fn update<'s>(paths: Tree<'s>, change: Tree<'s>) -> Tree<'s> {
-    let room =
-        Term::Call("_make_room", vec![Term::Arr(Some(Box::new(Term::Call("path", vec![paths.clone()]))))]);
-    binary(room, BinaryOp::Pipe(None), binary(paths, BinaryOp::Update, change))
+    Term::Call("_update", vec![paths, change])
 }
 
 fn then_call<'s>(term: Tree<'s>, name: &'s str) -> Tree<'s> {

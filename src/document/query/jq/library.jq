@@ -7,6 +7,7 @@ def _try_at(container; $key): container | (_key($key))? as $key | _member($key);
 def _slice($from; $to): {"start": ($from | if isnumber then floor end), "end": ($to | if isnumber then ceil end)};
 def _name: if isstring | not then error("an object's key must be a string") end;
 def _list: _key(0) as $index | .;
+def _update(paths; change): _make_room([path(paths)]) | paths |= change;
 def first: _at(.; 0);
 def last: _at(.; -1);
 def nth($index): _at(.; $index);
@@ -24,6 +25,8 @@ def _ceil: ceil;
 def ceil: _signed(_ceil);
 def _round: round;
 def round: _signed(_round);
+def _length: length;
+def length: if isnumber and . < 0 then -. else _length end;
 def _tonumber: tonumber;
 def tonumber: if . == "-0" then 0 | _negative else _tonumber end;
 
