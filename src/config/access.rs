@@ -12,6 +12,7 @@ use super::{Code, Element};
 use crate::model::access::{
     Access, Authentication, Level, Password, ProxyHeaders, Scheme, TrustedProxy, User, sha256,
 };
+use crate::model::words;
 
 const LEVELS: [(&str, Level); 6] = [
     ("none", Level::None),
@@ -27,7 +28,7 @@ pub(super) fn read_security(element: &Element, access: &mut Access) {
     let ignore_unknown = element.boolean("ignore_unknown_hosts").unwrap_or(true);
     let security = access.security.get_or_insert_default();
     for allowed in element.children("allowed_host") {
-        let level = allowed.need("level", |allowed, name| allowed.choice(name, &LEVELS));
+        let level = allowed.need_choice("level", &LEVELS);
         let networks = read_networks(&allowed, ignore_unknown);
         let Some(level) = level else { continue };
         for network in networks {
@@ -132,8 +133,7 @@ fn parse_schemes(text: &str) -> Result<Vec<Scheme>, &'static str> {
     if text.eq_ignore_ascii_case("none") {
         return Ok(Vec::new());
     }
-    let words = text.split([' ', ',']).filter(|word| !word.is_empty());
-    let schemes = words.map(|word| match word.to_ascii_lowercase().as_str() {
+    let schemes = words(text).map(|word| match word.to_ascii_lowercase().as_str() {
         "basic" => Some(Scheme::Basic),
         "bearer" => Some(Scheme::Bearer),
         "wsse" => Some(Scheme::UsernameToken),

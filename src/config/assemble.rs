@@ -12,7 +12,8 @@ use super::job::{self, UnlinkedJob, monitors};
 use super::objects::{Entry, Object, Part};
 use super::problem::{Code, Problem, Problems, nearest};
 use super::reading::{Key, Kind, Reference};
-use super::{chain, resources};
+use super::resources;
+use crate::model::chain::Chain;
 use crate::model::command::NewOrder;
 use crate::model::definitions::{Definitions, ProcessClass, Source};
 use crate::model::job::{Job, Monitor};
@@ -126,7 +127,7 @@ impl<'p> Assembly<'p> {
         match entry.object.clone()? {
             Object::Job(job) => drop(definitions.jobs.insert(path, self.link(job)?)),
             Object::Chain(chain) => {
-                self.check_nesting(entry, chain::nested(&chain))?;
+                self.check_nesting(entry, &chain)?;
                 definitions.chains.insert(path, chain);
             }
             Object::Service(service) => {
@@ -160,13 +161,12 @@ impl<'p> Assembly<'p> {
         Some(job)
     }
 
-    fn check_nesting<'c>(
-        &mut self,
-        entry: &Entry,
-        mut inner: impl Iterator<Item = &'c ObjectPath>,
-    ) -> Option<()> {
-        let nests_too = |path: &&ObjectPath| matches!(self.object(Kind::Chain, path), Some(Object::Chain(chain)) if chain::nested(chain).next().is_some());
-        let Some(path) = inner.find(nests_too) else { return Some(()) };
+    fn check_nesting(&mut self, entry: &Entry, outer: &Chain) -> Option<()> {
+        let nests_too = |path: &&ObjectPath| match self.object(Kind::Chain, path) {
+            Some(Object::Chain(inner)) => inner.nested().next().is_some(),
+            _ => false,
+        };
+        let Some(path) = outer.nested().find(nests_too) else { return Some(()) };
         let cause = format!("chains nest one level deep, and `{path}` nests chains itself");
         self.refuse(entry, Code::Conflict, format!("{cause}; name its inner chains here instead"));
         None

@@ -85,5 +85,6 @@ pub fn read_sink(element: &Element<'_>) -> Option<Action> {
 
 /// In one spelling, since order ids are made of it.
 fn folder(element: &Element<'_>, name: &'static str) -> Option<PathBuf> {
-    Some(element.locate(element.expanded(name)?.trim()).components().collect())
+    let path = element.folder_path(name)?;
+    Some(element.base_for_files(&path).join(path).components().collect())
 }

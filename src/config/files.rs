@@ -33,6 +33,21 @@ impl<'a> Element<'a> {
         place.cloned().unwrap_or_else(|| path.into())
     }
 
+    /// Where the path of a folder for orders' files starts. Others choose the names and the content of those,
+    /// so a folder that does not exist yet is not put into the hot folder, where such a file could define a job.
+    pub fn base_for_files(&self, path: &str) -> PathBuf {
+        let is_hot = |base: &PathBuf| lies_in(&base.join(path), &self.context().hot_folder);
+        let bases = self.places("");
+        let existing = bases.iter().find(|base| !path.is_empty() && base.join(path).exists());
+        let base = existing.or_else(|| bases.iter().find(|base| !is_hot(base))).or(bases.first());
+        if base.is_some_and(is_hot) {
+            let cause =
+                format!("`{path}` lies in the hot folder, where a file named `*.job.xml` becomes a job");
+            self.warning(Code::Conflict, format!("{cause}; move the folder out of it"));
+        }
+        base.cloned().unwrap_or_default()
+    }
+
     /// Has this element read again when that file changes, appears or disappears.
     pub fn watch(&self, path: &Path) {
         self.reading.findings.watch(path);
@@ -44,19 +59,17 @@ impl<'a> Element<'a> {
         self.first_file(places).or_else(|| self.no_file(&path))
     }
 
-    /// A file that is not UTF-8 is in the encoding of the one that includes it.
-    pub fn included_text(&self) -> Option<String> {
-        self.read_text_or(&self.included_file()?, |bytes| {
-            let including = fs::read(self.reading.file?).ok()?;
-            xml::declared_encoding(&including)
-                .ok()?
-                .decode_without_bom_handling_and_without_replacement(bytes)
+    /// One that is not UTF-8 is in the encoding of the file that includes it.
+    pub fn read_included(&self, file: &Path) -> Option<String> {
+        self.read_text_or(file, |bytes| {
+            let encoding = xml::declared_encoding(&fs::read(self.reading.file?).ok()?).ok()?;
+            encoding.decode_without_bom_handling_and_without_replacement(bytes)
         })
     }
 
     /// The text inside, with each `<include>` replaced by its file.
     pub fn text_with_includes(&self) -> String {
-        self.splice_includes(Element::included_text)
+        self.splice_includes(|include| include.read_included(&include.included_file()?))
     }
 
     pub(super) fn splice_includes(&self, text_of: impl Fn(&Self) -> Option<String>) -> String {
@@ -133,11 +146,6 @@ impl<'a> Element<'a> {
         Some(secret)
     }
 
-    /// Keeps a value out of the source text that listings show.
-    pub fn conceal(&self, secret: &str) {
-        self.reading.findings.secrets.borrow_mut().push(secret.to_owned());
-    }
-
     fn variable(&self, name: &str) -> Option<String> {
         self.may_reach_out()?;
         let unset = || format!("the environment variable `{name}` is not set; set it before jobgate starts");
@@ -207,6 +215,12 @@ impl<'a> Element<'a> {
         }
         Some(())
     }
+}
+
+/// A path that does not exist is judged by the part that does.
+fn lies_in(path: &Path, folder: &Path) -> bool {
+    let real = path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+    real.zip(folder.canonicalize().ok()).is_some_and(|(real, folder)| real.starts_with(folder))
 }
 
 /// Files that were edited on Windows separate folders with `\`.

@@ -44,8 +44,8 @@ pub fn read_exchange(element: &Element<'_>) -> Option<Action> {
     let collect_from = element.need("collect_from", folder);
     let (name, result, file) =
         (element.template("name"), element.template("result"), element.template("file"));
-    let timeout = period(element, "timeout").unwrap_or(EXCHANGE_TIMEOUT);
-    let interval = period(element, "interval").unwrap_or(EXCHANGE_INTERVAL);
+    let timeout = element.duration_above_zero("timeout").unwrap_or(EXCHANGE_TIMEOUT);
+    let interval = element.duration_above_zero("interval").unwrap_or(EXCHANGE_INTERVAL);
     let steady_for = element.duration("steady_for").unwrap_or(STEADY_FOR);
     let (send_to, collect_from) = (send_to?, collect_from?);
     let exchange = Exchange { send_to, collect_from, name, result, file, timeout, interval, steady_for };
@@ -54,18 +54,15 @@ pub fn read_exchange(element: &Element<'_>) -> Option<Action> {
 
 fn folder(element: &Element<'_>, name: &'static str) -> Option<Folder> {
     let path = element.template(name)?;
-    Some(match path.as_literal() {
-        Some(literal) => Folder { base: element.locate(literal.trim()), path: Template::default() },
-        None => Folder { base: element.locate("."), path },
-    })
-}
-
-fn period(element: &Element<'_>, name: &'static str) -> Option<Duration> {
-    let period = element.duration(name)?;
-    if period.is_zero() {
-        element.bad_value(name, "use a time above zero");
+    if let Some(literal) = path.as_literal().map(str::trim) {
+        return Some(Folder {
+            base: element.base_for_files(literal).join(literal),
+            path: Template::default(),
+        });
     }
-    Some(period)
+    let before_placeholder = element.text(name)?.split("${").next()?;
+    let fixed_part = before_placeholder.rfind('/').map_or("", |end| &before_placeholder[..=end]);
+    Some(Folder { base: element.base_for_files(fixed_part), path })
 }
 
 pub fn read_ticket_runner(element: &Element<'_>) -> Option<Action> {
@@ -76,7 +73,7 @@ pub fn read_ticket_runner(element: &Element<'_>) -> Option<Action> {
     let mut services = BTreeMap::new();
     for service in element.children("service") {
         let name = service.required("name").map(str::trim);
-        let job = service.need("job", |service, name| service.reference(name, Kind::Job));
+        let job = service.need_reference("job", Kind::Job);
         if let Some((name, job)) = name.zip(job)
             && services.insert(name.to_owned(), job).is_some()
         {

@@ -14,6 +14,7 @@ use super::problem::Problem;
 use super::{Code, Element};
 use crate::model::listener::Port;
 use crate::model::settings::Settings;
+use crate::model::words;
 
 /// What it sets replaces what its bases have set.
 pub fn read_config(config: &Element, settings: &mut Settings) {
@@ -35,9 +36,7 @@ pub fn read_config(config: &Element, settings: &mut Settings) {
 pub fn read_http_server(server: &Element, settings: &mut Settings) {
     let Settings { listeners, access, .. } = settings;
     access.public_url = server.parsed("public_url", parse_public_url).or(access.public_url.take());
-    access
-        .host_names
-        .extend(server.text("host_names").unwrap_or_default().split_whitespace().map(String::from));
+    access.host_names.extend(words(server.text("host_names").unwrap_or_default()).map(String::from));
     access
         .trusted_proxies
         .extend(server.children("trusted_proxy").flat_map(|proxy| read_trusted_proxy(&proxy)));
@@ -98,17 +97,12 @@ fn parse_public_url(text: &str) -> Result<String, &'static str> {
 }
 
 fn read_directory(element: &Element) -> Option<(String, PathBuf)> {
-    let segment = element.need("url_path", |element, name| {
-        element.parsed(name, |text| match text.trim_matches('/') {
-            segment if segment.is_empty() || segment.contains('/') => Err("use one segment, such as `/doc/`"),
-            segment => Ok(segment.to_owned()),
-        })
+    let segment = element.need_parsed("url_path", |text| match text.trim_matches('/') {
+        segment if segment.is_empty() || segment.contains('/') => Err("use one segment, such as `/doc/`"),
+        segment => Ok(segment.to_owned()),
     });
-    let path = element.need("path", Element::expanded)?;
-    if path.trim().is_empty() {
-        element.warning(Code::Missing, "`path` is empty, so nothing is served; set its variable");
-        return None;
-    }
+    let unserved = |cause| element.warning(Code::Missing, format!("nothing is served, since {cause}"));
+    let path = element.need("path", Element::expanded_path)?.map_err(unserved).ok()?;
     let folder = element.locate(&path);
     if !folder.is_dir() {
         element.warning(Code::Missing, format!("there is no folder `{path}`; make it, or correct `path`"));

@@ -72,7 +72,7 @@ impl Loader {
     }
 
     fn read_objects(&mut self, head_is_new: bool) -> bool {
-        let listing = Listing::of(&self.head.context.hot_folder);
+        let listing = Listing::of(&self.head.context.hot_folder, &self.folders_of_data());
         let mut changed = listing.problems != self.listing.problems;
         self.listing = listing;
         let (head, listing) = (&self.head, &self.listing);
@@ -89,6 +89,13 @@ impl Loader {
             self.startup = self.startup.take().or(commands);
         });
         changed | self.objects.refresh_files(listing, |kind| kind != Kind::Schedule)
+    }
+
+    /// Callers choose the names and the content of files in these, so none of those may define anything.
+    fn folders_of_data(&self) -> Vec<PathBuf> {
+        let Origin::MainFile { data_folder, .. } = &self.origin else { return Vec::new() };
+        let orders = self.head.settings.shared_folder.as_ref().unwrap_or(data_folder).join("orders");
+        vec![data_folder.clone(), orders]
     }
 
     pub fn configuration(&self) -> Configuration {

@@ -1,6 +1,6 @@
 //! Turns files into validated definitions, and reports each problem with its file and line.
 
-pub mod access;
+mod access;
 mod action;
 mod assemble;
 mod chain;
@@ -20,7 +20,7 @@ mod live;
 mod loader;
 mod notify;
 mod objects;
-pub mod params;
+mod params;
 mod problem;
 mod process;
 mod reading;
@@ -36,14 +36,14 @@ mod template;
 mod values;
 pub mod variables;
 mod watch;
-pub mod when;
+mod when;
 
 pub use assemble::{Configuration, Standing};
 pub use context::{Allowances, Context};
-pub use element::Element;
+use element::Element;
 pub use hot_folder::check_text;
 pub use live::{Live, inspect};
 pub use problem::{Code, Problem, Problems, Severity};
-pub use reading::{Key, Kind, read_from_caller};
+pub use reading::{Key, Kind};
 pub use values::parse_duration;
 pub use watch::Watcher;

@@ -5,6 +5,7 @@ use crate::model::notify::{Happening, Notify};
 use crate::model::order;
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
+use crate::model::words;
 
 const HAPPENINGS: [(&str, Happening); 5] = [
     ("ended", Happening::Ended),
@@ -24,7 +25,7 @@ pub fn read(element: &Element<'_>) -> Option<Notify> {
     let state = element.text("state").map(str::to_owned);
     let (on, state) = match state {
         Some(state) if !element.has("on") => (vec![Happening::Reached(state)], None),
-        state => (element.need("on", |element, name| element.parsed(name, happenings))?, state),
+        state => (element.need_parsed("on", happenings)?, state),
     };
     let (job, kind, params) = receiver?;
     Some(Notify { on, state, when, job, kind, params })
@@ -33,8 +34,12 @@ pub fn read(element: &Element<'_>) -> Option<Notify> {
 fn happenings(text: &str) -> Result<Vec<Happening>, &'static str> {
     let known =
         |word: &str| Some(HAPPENINGS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))?.1.clone());
-    let words = text.split([' ', ',', '|']).filter(|word| !word.is_empty());
-    let list = words.map(known).collect::<Option<Vec<_>>>().filter(|list| !list.is_empty());
+    let list = text
+        .split('|')
+        .flat_map(words)
+        .map(known)
+        .collect::<Option<Vec<_>>>()
+        .filter(|list| !list.is_empty());
     list.ok_or("use `ended`, `succeeded`, `failed`, `suspended` or `stopped`, or several of them")
 }
 
@@ -46,7 +51,7 @@ fn receiver(element: &Element<'_>) -> Option<(ObjectPath, order::Kind, Params)> 
         }
         (None, Some(start)) => {
             let params = start.params();
-            let job = start.need("job", |start, name| start.reference(name, Kind::Job))?;
+            let job = start.need_reference("job", Kind::Job)?;
             Some((job, order::Kind::Task, params))
         }
         (call, start) => {

@@ -24,26 +24,19 @@ impl Element<'_> {
     }
 
     pub fn params_with(&self, values: Values) -> Params {
-        self.child("params").map(|params| read_with(&params, values)).unwrap_or_default()
+        self.child("params").map(|params| read(&params, values)).unwrap_or_default()
     }
 }
 
 /// Reads a `<params>` element.
-pub fn read(element: &Element<'_>) -> Params {
-    read_with(element, Values::Expanded)
-}
-
-pub fn read_with(element: &Element<'_>, values: Values) -> Params {
+pub fn read(element: &Element<'_>, values: Values) -> Params {
     // Answers have it, and clients send their `<params>` back.
     element.ignore(&["count"]);
     element.ignore_children(&[NOTE]);
     let limit = element.context().limits.params;
     let mut params = Params::default();
     for child in element.children_among(&["param", "include"]) {
-        match child.name() {
-            "param" => params.extend(read_param(&child, values)),
-            _ => params.merge(&read_included(&child, values).unwrap_or_default()),
-        }
+        read_child(&child, values, &mut params);
         if params.len() > limit {
             element.error(Code::BadValue, format!("<params> holds more than {limit} parameters; use fewer"));
             break;
@@ -51,6 +44,14 @@ pub fn read_with(element: &Element<'_>, values: Values) -> Params {
     }
     element.finish();
     params
+}
+
+/// Adds what a `<param>` or an `<include>` gives.
+pub fn read_child(child: &Element<'_>, values: Values, params: &mut Params) {
+    match child.name() {
+        "param" => params.extend(read_param(child, values)),
+        _ => params.merge(&read_included(child, values).unwrap_or_default()),
+    }
 }
 
 fn read_param(element: &Element<'_>, values: Values) -> Option<Param> {
@@ -75,7 +76,7 @@ fn read_included(include: &Element<'_>, values: Values) -> Option<Params> {
     let file = include.included_file()?;
     include.read_document(&file, |root| {
         if selection.is_none() && root.name() == "params" {
-            return Some(read_with(root, values));
+            return Some(read(root, values));
         }
         root.opaque();
         let nodes = selection.map(|path| path.nodes(root.node())).transpose();

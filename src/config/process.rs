@@ -8,6 +8,7 @@ use super::element::Element;
 use super::params;
 use crate::model::action::Action;
 use crate::model::process::{Invocation, Process, Program, Worker};
+use crate::model::words;
 
 /// The last of Linux's real-time signals.
 const HIGHEST_SIGNAL: i32 = 64;
@@ -52,12 +53,14 @@ fn signals(list: &str) -> Result<Vec<i32>, &'static str> {
     if list.eq_ignore_ascii_case("all") {
         return Ok((1..=HIGHEST_SIGNAL).collect());
     }
-    let words = list.split([' ', ',', '\t', '\n']).filter(|word| !word.is_empty());
-    words.map(signal_number).collect::<Option<_>>().ok_or("use `all`, or names such as `SIGTERM SIGKILL`")
+    words(list)
+        .map(signal_number)
+        .collect::<Option<_>>()
+        .ok_or("use `all`, or names such as `SIGTERM SIGKILL`")
 }
 
 /// Of `SIGTERM`, `term` or `15`.
-fn signal_number(word: &str) -> Option<i32> {
+pub(super) fn signal_number(word: &str) -> Option<i32> {
     let name = format!("SIG{}", word.to_ascii_uppercase().trim_start_matches("SIG"));
     let numbered = || word.parse().ok().filter(|number| (1..=HIGHEST_SIGNAL).contains(number));
     name.parse::<Signal>().ok().map(|signal| signal as i32).or_else(numbered)

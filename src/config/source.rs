@@ -9,10 +9,19 @@ use crate::model::params::MASK;
 const CREDENTIALS: &[&str] = &["password", "password_md5", "password_hash", "password.plain", "token"];
 
 impl Element<'_> {
+    /// Keeps a value out of problems, and out of the source text that listings show.
+    pub fn conceal(&self, secret: &str) {
+        self.reading.findings.secrets.borrow_mut().push(secret.to_owned());
+    }
+
+    pub(super) fn is_concealed(&self, value: &str) -> bool {
+        self.reading.findings.secrets.borrow().iter().any(|secret| secret == value)
+    }
+
     /// Ask for it last: it masks the secrets that have been read.
     pub fn source(&self) -> Source {
         let mut writer = Writer::new();
-        write_masked(self.node(), &self.reading.findings.secrets.borrow(), &mut writer);
+        write_masked(self.node(), self, &mut writer);
         let modified =
             self.reading.file.and_then(|file| file.metadata().ok()?.modified().ok()?.try_into().ok());
         let file = self.reading.file.map(Into::into).unwrap_or_default();
@@ -20,9 +29,8 @@ impl Element<'_> {
     }
 }
 
-fn write_masked(node: Node<'_>, secrets: &[String], writer: &mut Writer) {
-    let is_secret =
-        |name: &str, value: &str| CREDENTIALS.contains(&name) || secrets.iter().any(|secret| secret == value);
+fn write_masked(node: Node<'_>, owner: &Element<'_>, writer: &mut Writer) {
+    let is_secret = |name: &str, value: &str| CREDENTIALS.contains(&name) || owner.is_concealed(value);
     writer.open(node.name());
     for attribute in node.attributes().filter(|attribute| attribute.namespace().is_none()) {
         let (name, value) = (attribute.name(), attribute.text());
@@ -30,7 +38,7 @@ fn write_masked(node: Node<'_>, secrets: &[String], writer: &mut Writer) {
     }
     for child in node.nodes() {
         match child.kind() {
-            Kind::Element => write_masked(child, secrets, writer),
+            Kind::Element => write_masked(child, owner, writer),
             Kind::Text => {
                 let text = child.text();
                 writer.text(if is_secret(node.name(), &text) { MASK } else { &text });

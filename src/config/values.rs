@@ -1,7 +1,5 @@
 //! Attributes as typed values. Each getter reports a bad value itself, and then returns `None`.
 
-use std::borrow::Cow;
-use std::env;
 use std::fmt::Display;
 use std::num::{IntErrorKind, ParseIntError};
 use std::ops::RangeInclusive;
@@ -9,12 +7,13 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::SignedDuration;
+use jiff::tz::TimeZone;
 use regex::Regex;
 
 use super::element::Element;
 use super::problem::{Code, alternatives};
 use super::reading::{Key, Kind, Reference};
-use super::variables;
+use crate::model::params::MASK;
 use crate::model::path::ObjectPath;
 
 /// Far enough for any wait, and near enough that adding it to a time cannot overflow.
@@ -48,21 +47,20 @@ impl<'a> Element<'a> {
         get(self, name)
     }
 
-    /// With `$NAME` replaced from the environment, unless a caller wrote it.
-    pub fn expanded(&self, name: &'static str) -> Option<Cow<'a, str>> {
-        let text = self.text(name)?;
-        if self.from_caller() {
-            return Some(Cow::Borrowed(text));
-        }
-        // The name is left out, since it may be a part of a password that has a `$` in it.
-        Some(variables::replace(text, |variable| {
-            env::var(variable).unwrap_or_else(|_| {
-                let cause =
-                    format!("`{name}` on <{}> uses an environment variable that is not set", self.name());
-                self.warning(Code::Missing, format!("{cause}; set it, or write `\\$` for a plain `$`"));
-                String::new()
-            })
-        }))
+    pub fn need_parsed<T, E: Display>(
+        &self,
+        name: &'static str,
+        parse: impl FnOnce(&'a str) -> Result<T, E>,
+    ) -> Option<T> {
+        self.need(name, |element, name| element.parsed(name, parse))
+    }
+
+    pub fn need_choice<T: Clone>(&self, name: &'static str, choices: &[(&str, T)]) -> Option<T> {
+        self.need(name, |element, name| element.choice(name, choices))
+    }
+
+    pub fn need_reference(&self, name: &'static str, kind: Kind) -> Option<ObjectPath> {
+        self.need(name, |element, name| element.reference(name, kind))
     }
 
     pub fn parsed<T, E: Display>(
@@ -103,6 +101,20 @@ impl<'a> Element<'a> {
 
     pub fn duration(&self, name: &'static str) -> Option<Duration> {
         self.parsed(name, parse_duration)
+    }
+
+    pub fn duration_above_zero(&self, name: &'static str) -> Option<Duration> {
+        self.parsed(name, |text| match parse_duration(text)? {
+            Duration::ZERO => Err("use a time above zero"),
+            duration => Ok(duration),
+        })
+    }
+
+    pub fn time_zone(&self, name: &'static str) -> Option<TimeZone> {
+        self.parsed(name, |name| {
+            let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
+            zone.ok_or("use a name from the time zone database, such as `Europe/Berlin`")
+        })
     }
 
     pub fn size(&self, name: &'static str) -> Option<usize> {
@@ -150,6 +162,7 @@ impl<'a> Element<'a> {
     pub fn bad_value(&self, name: &str, remedy: impl Display) {
         let value = self.node().attribute(name).unwrap_or_default();
         let shown = match value.char_indices().nth(LONGEST_QUOTE) {
+            _ if self.is_concealed(&value) => MASK.to_owned(),
             Some((end, _)) => format!("{}…", &value[..end]),
             None => value.into_owned(),
         };

@@ -1,9 +1,6 @@
 //! JavaScript with bounds on time, memory and stack, and no way to reach files or the network.
 
 use std::ffi::CStr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use rquickjs::context::EvalOptions;
 use rquickjs::{CaughtError, Coerced, Context, Ctx, FromJs, Value, qjs};
@@ -21,45 +18,17 @@ pub struct Thrown {
     pub line: Option<u32>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("the script ran for more than {} s", .0.as_secs_f64())]
-    Time(Duration),
-    #[error("the script was stopped")]
-    Stopped,
-    #[error("{0}")]
-    Thrown(String),
-}
-
 /// One set of globals. It blocks the thread that runs it.
 pub struct Runtime {
     context: Context,
 }
 
 impl Runtime {
-    pub fn new(memory_bytes: usize) -> Result<Self, Error> {
-        let failed = |error: rquickjs::Error| Error::Thrown(error.to_string());
-        let runtime = rquickjs::Runtime::new().map_err(failed)?;
+    pub fn new(memory_bytes: usize) -> rquickjs::Result<Self> {
+        let runtime = rquickjs::Runtime::new()?;
         runtime.set_memory_limit(memory_bytes);
         runtime.set_max_stack_size(STACK_BYTES);
-        Ok(Self { context: Context::full(&runtime).map_err(failed)? })
-    }
-
-    /// Scripts that `work` runs are ended after `time`, or once `stop` is set, and cannot catch that.
-    pub fn run<T>(
-        &self,
-        time: Duration,
-        stop: &Arc<AtomicBool>,
-        work: impl FnOnce(&Ctx<'_>) -> rquickjs::Result<T>,
-    ) -> Result<T, Error> {
-        let started = Instant::now();
-        let stopped = Arc::clone(stop);
-        let must_end = move || stopped.load(Ordering::Relaxed) || started.elapsed() > time;
-        self.run_until(must_end, work).map_err(|thrown| match thrown {
-            _ if stop.load(Ordering::Relaxed) => Error::Stopped,
-            _ if started.elapsed() > time => Error::Time(time),
-            thrown => Error::Thrown(thrown.text),
-        })
+        Ok(Self { context: Context::full(&runtime)? })
     }
 
     /// Scripts that `work` runs are ended once `must_end` says so, which is asked often.

@@ -65,7 +65,8 @@ impl Engine {
         let mut order = draft(new, id.clone(), history_id, &definitions, created).ok()?;
         let (mut contents, mut steps) = (new.contents.clone(), Vec::new());
         let switches = Switches::default();
-        let rules = Rules { definitions: &definitions, switches: &switches, now: created };
+        let rules =
+            Rules { definitions: &definitions, latest: &definitions, switches: &switches, now: created };
         advance(&mut order, Event::Created(new.start), rules).ok()?;
         while order.is_ready() && steps.len() < MOST_STEPS && contents.size() <= MOST_BYTES {
             let Some(job) = definitions.job_at(&order.place).filter(|job| is_instant(job)) else { break };

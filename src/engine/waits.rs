@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use jiff::Timestamp;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
@@ -11,28 +12,42 @@ use super::waiters::Waiter;
 use super::{Engine, Error, Wait};
 use crate::model::command::{NewOrder, OrderRef};
 use crate::model::history::OrderDetail;
-use crate::model::order::Ending;
+use crate::model::order::{Ending, Order};
 use crate::store;
 
 /// Cancels an order that has not begun, when its caller no longer waits.
 struct Abandon<'a> {
     engine: &'a Engine,
     /// Set by the writer, which gets to the order before it gets to anything that this sends.
-    history_id: Arc<OnceLock<i64>>,
+    order: Arc<OnceLock<Enrolled>>,
     is_armed: bool,
+}
+
+/// If its commit fails, another node may give its history id to another order.
+#[derive(Clone, Copy, PartialEq)]
+struct Enrolled {
+    history_id: i64,
+    created: Timestamp,
+}
+
+impl Enrolled {
+    fn of(order: &Order) -> Self {
+        Self { history_id: order.history_id, created: order.created }
+    }
 }
 
 impl Drop for Abandon<'_> {
     fn drop(&mut self) {
         if self.is_armed {
-            let history_id = self.history_id.clone();
-            self.engine.post(move |turn| history_id.get().map_or(Ok(()), |id| cancel_unbegun(turn, *id)));
+            let order = self.order.clone();
+            self.engine.post(move |turn| order.get().map_or(Ok(()), |order| cancel_unbegun(turn, *order)));
         }
     }
 }
 
-fn cancel_unbegun(turn: &mut Turn<'_, '_>, history_id: i64) -> store::Result<()> {
-    let unbegun = turn.tx.order(history_id)?.filter(|order| order.progress.started.is_none());
+fn cancel_unbegun(turn: &mut Turn<'_, '_>, enrolled: Enrolled) -> store::Result<()> {
+    let order = turn.tx.order(enrolled.history_id)?.filter(|order| Enrolled::of(order) == enrolled);
+    let unbegun = order.filter(|order| order.progress.started.is_none());
     unbegun.map_or(Ok(()), |order| Halt::split(turn.end_order(order, Ending::Cancelled)).map(drop))
 }
 
@@ -45,7 +60,7 @@ impl Engine {
         let stash = self.stash(order.contents.bodies()).await?;
         let bodies = stash.offer();
         self.wait_for(wait, move |turn, waiter| {
-            Ok(turn.offer(bodies).add(order, ahead, Some(waiter))?.order.history_id)
+            Ok(Enrolled::of(&turn.offer(bodies).add(order, ahead, Some(waiter))?.order))
         })
         .await
     }
@@ -55,22 +70,23 @@ impl Engine {
         self.wait_for(wait, move |turn, waiter| join(turn, &order, waiter)).await
     }
 
-    /// `enrol` registers the waiter, and returns the order's history id.
+    /// `enrol` registers the waiter.
     async fn wait_for(
         &self,
         wait: Wait,
-        enrol: impl FnOnce(&mut Turn<'_, '_>, Waiter) -> Result<i64, Halt> + Send + 'static,
+        enrol: impl FnOnce(&mut Turn<'_, '_>, Waiter) -> Result<Enrolled, Halt> + Send + 'static,
     ) -> Result<OrderDetail, Error> {
         // Far enough off to mean never, and near enough for any clock.
         let deadline = Instant::now() + wait.timeout.min(std::time::Duration::from_secs(1 << 30));
-        let mut abandon = Abandon { engine: self, history_id: Arc::default(), is_armed: wait.cancel_unbegun };
+        let mut abandon = Abandon { engine: self, order: Arc::default(), is_armed: wait.cancel_unbegun };
         let (reply, mut answer) = oneshot::channel();
-        let known = abandon.history_id.clone();
+        let known = abandon.order.clone();
         let enrolled = self.write(move |turn| {
-            let history_id = enrol(turn, Waiter { until: wait.until, reply })?;
-            Ok(*known.get_or_init(|| history_id))
+            let order = enrol(turn, Waiter { until: wait.until, reply })?;
+            Ok(*known.get_or_init(|| order))
         });
-        let history_id = enrolled.await?;
+        let enrolled = enrolled.await?;
+        let history_id = enrolled.history_id;
         tracing::debug!(history_id, "waiting for an order");
         loop {
             let answered = tokio::select! {
@@ -99,15 +115,15 @@ impl Engine {
         }
         abandon.is_armed = false;
         if wait.cancel_unbegun {
-            self.write(move |turn| Ok(cancel_unbegun(turn, history_id)?)).await?;
+            self.write(move |turn| Ok(cancel_unbegun(turn, enrolled)?)).await?;
         }
         self.order(OrderRef::History(history_id)).await
     }
 }
 
-fn join(turn: &mut Turn<'_, '_>, order: &OrderRef, waiter: Waiter) -> Result<i64, Halt> {
+fn join(turn: &mut Turn<'_, '_>, order: &OrderRef, waiter: Waiter) -> Result<Enrolled, Halt> {
     let order = find_order(turn.tx, order)?;
-    let history_id = order.history_id;
+    let enrolled = Enrolled::of(&order);
     turn.add_waiter(order, waiter)?;
-    Ok(history_id)
+    Ok(enrolled)
 }

@@ -12,6 +12,7 @@ use super::definitions::Source;
 use super::file_orders::FileOrderSource;
 use super::http::source::HttpSource;
 use super::notify::Notify;
+use super::order::Order;
 use super::params::Params;
 use super::path::ObjectPath;
 
@@ -49,6 +50,14 @@ impl Chain {
 
     pub fn first_state(&self) -> Option<&str> {
         self.nodes.keys().next().map(String::as_str)
+    }
+
+    /// The chains that its nodes lead through.
+    pub fn nested(&self) -> impl Iterator<Item = &ObjectPath> {
+        self.nodes.values().filter_map(|node| match &node.work {
+            Work::Chain(inner) => Some(inner),
+            _ => None,
+        })
     }
 }
 
@@ -93,6 +102,12 @@ impl Node {
             Work::Job(job) => Some(job),
             _ => None,
         }
+    }
+
+    /// That of the first route that holds, or else `next_state`.
+    pub fn state_after_success(&self, order: &Order) -> Option<String> {
+        let route = self.routes.iter().find(|route| route.when.hold(|name| order.variable(name)));
+        route.map(|route| &route.to).or(self.next_state.as_ref()).cloned()
     }
 }
 

@@ -113,6 +113,15 @@ pub enum Start {
 
 impl Start {
     pub const NOW: Self = Self::After(Duration::ZERO);
+
+    pub fn is_after(self, now: Timestamp) -> bool {
+        match self {
+            Self::Unset => false,
+            Self::After(delay) => !delay.is_zero(),
+            Self::At(time) => time > now,
+            Self::Never => true,
+        }
+    }
 }
 
 /// Makes adding an order safe to repeat.
@@ -150,9 +159,16 @@ pub struct NewOrder {
     pub force: bool,
     /// It is refused if its service has this many orders queued.
     pub max_queued: Option<usize>,
-    /// `<copy_params from="task">` in a job's `<commands>`.
-    pub copy_task_params: bool,
-    pub copy_order_params: bool,
+    /// In a job's `<commands>`: they are merged over `params`, in this order, when the task ends.
+    pub param_sources: Vec<ParamSource>,
+}
+
+/// A child of a `<params>` that holds `<copy_params>`.
+#[derive(Clone, Debug)]
+pub enum ParamSource {
+    Written(Params),
+    Task,
+    Order,
 }
 
 impl NewOrder {
@@ -179,8 +195,7 @@ impl NewOrder {
             key: None,
             force: false,
             max_queued: None,
-            copy_task_params: false,
-            copy_order_params: false,
+            param_sources: Vec::new(),
         }
     }
 }

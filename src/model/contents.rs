@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::media;
 use super::secrets::Secrets;
 
 /// A larger body is stored apart from its order, in pieces of this size.
@@ -47,8 +48,8 @@ impl Payload {
     }
 
     fn has_syntax(&self, syntax: &str) -> bool {
-        let essence = self.media_type.split(';').next().unwrap_or_default();
-        essence.rsplit(['/', '+']).next().is_some_and(|last| last.trim().eq_ignore_ascii_case(syntax))
+        let last = media::essence(&self.media_type).rsplit(['/', '+']).next();
+        last.is_some_and(|last| last.trim().eq_ignore_ascii_case(syntax))
     }
 }
 

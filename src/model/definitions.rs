@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
-use super::chain::{Chain, Node, Work};
+use super::chain::{Chain, Node};
 use super::command::NewOrder;
 use super::job::Job;
 use super::notify::Notify;
@@ -84,11 +84,7 @@ impl Definitions {
     pub fn connected_chains(&self) -> HashMap<ObjectPath, Arc<BTreeSet<ObjectPath>>> {
         let mut groups: HashMap<ObjectPath, Arc<BTreeSet<ObjectPath>>> = HashMap::default();
         for outer in self.chains.values() {
-            let inner = outer.nodes.values().filter_map(|node| match &node.work {
-                Work::Chain(inner) => Some(inner),
-                _ => None,
-            });
-            let mut group: BTreeSet<ObjectPath> = inner.cloned().collect();
+            let mut group: BTreeSet<ObjectPath> = outer.nested().cloned().collect();
             if group.is_empty() {
                 continue;
             }

@@ -155,6 +155,10 @@ impl Family {
         self.loose_secrets.clear();
     }
 
+    pub fn lose_items(&mut self) {
+        self.refused = Some("its item was erased, since it held a secret".to_owned());
+    }
+
     pub fn child_refused(&mut self, refusal: &Refusal) {
         self.made -= 1;
         self.under_way -= 1;

@@ -41,3 +41,8 @@ pub mod transform;
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// The words of a list that spaces or commas divide.
+pub(crate) fn words(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|next: char| next == ',' || next.is_whitespace()).filter(|word| !word.is_empty())
+}

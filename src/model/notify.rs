@@ -62,8 +62,7 @@ pub fn about(subject: &Order, job: ObjectPath, kind: Kind) -> NewOrder {
     report.title = format!("About {}", subject.id);
     report.origin.kind = kind;
     report.origin.subject = Some(subject.history_id);
-    report.origin.from_service = subject.origin.from_service;
-    report.origin.traceparent.clone_from(&subject.origin.traceparent);
+    report.origin.follow(&subject.origin);
     report.origin.loose_secrets.clone_from(&subject.origin.loose_secrets);
     report
 }

@@ -58,6 +58,14 @@ pub struct Item {
     pub payload: Option<Payload>,
 }
 
+impl Item {
+    pub fn holds(&self, secrets: &Secrets) -> bool {
+        let values = self.params.iter().map(|param| param.value.as_bytes());
+        let payload = self.payload.as_ref().map(|payload| &payload.bytes[..]);
+        values.chain(payload).any(|text| secrets.occur_in(text))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ChildResult {
     pub id: String,
@@ -150,12 +158,9 @@ impl Outcome {
         let over = |what: &str, limit: usize| {
             Err(Failure::new("JOBGATE-LIMIT", format!("{what} is past the limit of {limit}")))
         };
-        let added = self
-            .params
-            .iter()
-            .filter(|param| self.clear_params || order.params.find(&param.name).is_none())
-            .count();
-        if added > 0 && added + if self.clear_params { 0 } else { order.params.len() } > limits.params {
+        let no_params = Params::default();
+        let kept = if self.clear_params { &no_params } else { &order.params };
+        if kept.would_exceed(limits.params, &self.params) {
             return over("the number of the order's parameters", limits.params);
         }
         if self.payload.iter().flatten().any(|payload| payload.bytes.len() > limits.body_bytes) {
@@ -192,11 +197,7 @@ impl Outcome {
         errors.chain(&mut self.title).chain(&mut self.state_text).for_each(|text| secrets.mask(text));
         self.reports.iter_mut().for_each(|report| secrets.mask_bytes(&mut report.content.bytes));
         self.response.iter_mut().for_each(|response| secrets.mask_bytes(&mut response.body));
-        let tainted = |param: &Param| Param {
-            secret: param.secret || secrets.occur_in(param.value.as_bytes()),
-            ..param.clone()
-        };
-        self.params = self.params.iter().map(tainted).collect();
+        self.params.mark_secrets(secrets);
     }
 
     /// Finds the step's `known` secrets that will stand in the payload, with no parameter to say so.

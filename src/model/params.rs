@@ -1,11 +1,13 @@
 //! Named string values, some of them secret.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::is_default;
+use super::secrets::Secrets;
 
 /// What is shown where a secret stood.
 pub const MASK: &str = "***";
@@ -37,7 +39,7 @@ pub struct Params(IndexMap<String, Param, foldhash::fast::RandomState>);
 
 impl Params {
     pub fn find(&self, name: &str) -> Option<&Param> {
-        if self.is_empty() { None } else { self.0.get(&name.to_lowercase()) }
+        if self.is_empty() { None } else { self.0.get(&*key(name)) }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -56,7 +58,7 @@ impl Params {
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.0.shift_remove(&name.to_lowercase());
+        self.0.shift_remove(&*key(name));
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&Param) -> bool) {
@@ -65,6 +67,12 @@ impl Params {
 
     pub fn merge(&mut self, newer: &Self) {
         self.extend(newer.iter().cloned());
+    }
+
+    /// Whether merging `newer` would add names, and end with more than `limit`.
+    pub fn would_exceed(&self, limit: usize, newer: &Self) -> bool {
+        let added = newer.0.keys().filter(|key| !self.0.contains_key(*key)).count();
+        added > 0 && self.len() + added > limit
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Param> {
@@ -82,6 +90,25 @@ impl Params {
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
         self.iter().filter(|param| param.secret && !param.value.is_empty()).map(|param| param.value.as_str())
     }
+
+    /// Replaces each secret, also where it stands inside another value.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        for param in self.0.values_mut() {
+            if param.secret { MASK.clone_into(&mut param.value) } else { secrets.mask(&mut param.value) }
+        }
+    }
+
+    /// Makes a secret of each value that holds one.
+    pub fn mark_secrets(&mut self, secrets: &Secrets) {
+        for param in self.0.values_mut() {
+            param.secret |= secrets.occur_in(param.value.as_bytes());
+        }
+    }
+}
+
+fn key(name: &str) -> Cow<'_, str> {
+    let is_lower_case = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower_case { name.into() } else { name.to_lowercase().into() }
 }
 
 impl Extend<Param> for Params {

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::action::Action;
-use super::chain::Work;
 use super::definitions::Definitions;
 use super::job::Job;
 use super::order::Target;
@@ -180,13 +179,10 @@ pub fn undeliverable(definitions: &Definitions, target: &Target, params: &Params
 }
 
 fn jobs_of<'a>(definitions: &'a Definitions, target: &Target) -> Vec<&'a Arc<Job>> {
-    let Target::Chain(chain) = target else {
+    let Some(outer) = definitions.chain_of(target) else {
         return definitions.jobs.get(target.path()).into_iter().collect();
     };
-    let nodes_of = |chain| definitions.chains.get(chain).into_iter().flat_map(|chain| chain.nodes.values());
-    let inner_nodes = nodes_of(chain).flat_map(|node| match &node.work {
-        Work::Chain(inner) => nodes_of(inner).collect(),
-        _ => Vec::new(),
-    });
-    nodes_of(chain).chain(inner_nodes).filter_map(|node| definitions.jobs.get(node.job()?)).collect()
+    let inner = outer.nested().filter_map(|inner| definitions.chains.get(inner));
+    let nodes = [outer].into_iter().chain(inner).flat_map(|chain| chain.nodes.values());
+    nodes.filter_map(|node| definitions.jobs.get(node.job()?)).collect()
 }

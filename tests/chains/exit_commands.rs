@@ -47,3 +47,15 @@ async fn a_step_of_an_order_can_start_a_job_with_the_order_s_parameters() {
     server.add_order("c", &[("colour", "red")]).await;
     assert_eq!(server.wait_for_runs(1).await, ["red"]);
 }
+
+#[tokio::test]
+async fn of_copied_and_written_parameters_the_last_wins() {
+    let commands = r#"<commands on_exit_code="0"><start_job job="after"><params>
+          <param name="before" value="written"/><copy_params from="order"/><param name="after" value="written"/>
+        </params></start_job></commands>"#;
+    let scene = Scene::default().job_with("j", r#"order="yes""#, "true", commands).one_node("");
+    let server =
+        scene.job("after", "", "echo $SCHEDULER_PARAM_BEFORE $SCHEDULER_PARAM_AFTER >> ran").start().await;
+    server.add_order("c", &[("before", "copied"), ("after", "copied")]).await;
+    assert_eq!(server.wait_for_runs(1).await, ["copied written"]);
+}

@@ -8,6 +8,7 @@ pub mod scene;
 mod exit_commands;
 mod failures;
 mod limits;
+mod nesting;
 mod nodes;
 mod restarts;
 mod schedules;

@@ -77,28 +77,25 @@ async fn a_replacement_waits_for_the_step_of_the_order_that_it_replaces() {
 }
 
 #[tokio::test]
-async fn the_last_step_of_an_inner_chain_decides_the_outer_way() {
-    let outer = r#"<job_chain_node.job_chain state="one" job_chain="first" next_state="two" error_state="broken"/>
-                   <job_chain_node.job_chain state="two" job_chain="second" next_state="done" error_state="broken"/>"#;
-    let script =
-        r#"echo "seen=$SCHEDULER_PARAM_SEEN+" > $SCHEDULER_RETURN_VALUES; exit $SCHEDULER_PARAM_CODE"#;
-    let scene = Scene::default()
-        .job("j", r#"order="yes" stop_on_error="no""#, script)
-        .chain("first", "", r#"<job_chain_node state="a" job="j" error_state="broken"/>"#)
-        .chain("second", "", r#"<job_chain_node state="b" job="j" error_state="broken"/>"#);
-    let server = scene.chain("outer", "", outer).start().await;
+async fn a_second_replacement_waits_too_after_the_first_was_cancelled() {
+    let server = Scene::default().job("j", r#"order="yes" tasks="5""#, HOLD).one_node("").start().await;
+    server.add("o", "").await;
+    server.wait_for_runs(1).await;
+    server.add("o", "").await;
+    server.command(r#"<cancel_order job_chain="c" order="o"/>"#).await;
+    server.add("o", "").await;
+    server.settle().await;
+    assert_eq!(server.standing("o").await, "queued at work");
 
-    let whole = server.run_order("outer", &[("code", "0")]).await;
-    assert_eq!(whole.steps(), ["a", "b"]);
-    assert_eq!((whole.standing(), whole.param("seen")), ("succeeded at done".into(), "++".into()));
-    let failed = server.run_order("outer", &[("code", "1")]).await;
-    assert_eq!((failed.standing(), failed.steps()), ("failed at broken".into(), vec!["a".into()]));
+    server.write("go", "");
+    assert_eq!(server.wait_until_ended("o").await.standing(), "succeeded at done");
 }
 
 #[tokio::test]
-async fn an_id_is_unique_across_connected_chains() {
-    let outer = r#"<job_chain_node.job_chain state="one" job_chain="c"/>"#;
-    let server = Scene::simple(NOTE).chain("outer", "", outer).start().await;
-    server.command(r#"<add_order job_chain="outer" id="o" suspended="yes"/>"#).await;
-    assert_eq!(server.error_code(r#"<add_order job_chain="c" id="o" replace="no"/>"#).await, "SCHEDULER-186");
+async fn a_replaced_order_cannot_be_retried_beside_its_replacement() {
+    let server = Scene::simple(NOTE).start().await;
+    let first = server.add("o", r#"at="never""#).await.xpath("//order/@history_id");
+    server.add("o", r#"at="never""#).await;
+    let retry = format!("/api/orders/o/retry?history_id={first}");
+    server.post_as(&retry, "application/json", "").await.expect_status(409).expect_text("in use");
 }

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::scene::{NOTE, Scene};
+use crate::scene::{HOLD, NOTE, Scene};
 use crate::support::until;
 
 const SHOW_ORDER: &str = r#"<show_order job_chain="c" order="p" what="payload"/>"#;
@@ -115,4 +115,37 @@ async fn starts_that_were_missed_while_down_run_once() {
     server.settle().await;
     let state = server.command("<show_state what='task_history'/>").await;
     assert_eq!(state.xpath_all("//job[@name!='bystander']//history.entry/@job_name"), ["j", "nightly"]);
+}
+
+#[tokio::test]
+async fn a_repeating_order_whose_nodes_are_all_skipped_waits_for_each_start() {
+    let server = Scene::simple(NOTE).start().await;
+    server.command(r#"<job_chain_node.modify job_chain="c" state="work" action="next_state"/>"#).await;
+    server.command(r#"<add_order job_chain="c" id="p"><run_time absolute_repeat="1"/></add_order>"#).await;
+    server
+        .wait_for(r#"<show_job_chain job_chain="c" what="order_history"/>"#, "*/order_history/order[2]")
+        .await;
+    assert!(server.ran().is_empty());
+}
+
+#[tokio::test]
+async fn the_next_run_follows_a_file_that_changed_during_the_last_step() {
+    let run_time = |year| format!(r#"<run_time time_zone="UTC"><at at="{year}-01-01 08:00"/></run_time>"#);
+    let order = |year| format!("<order>{}</order>", run_time(year));
+    let scene = Scene::default().job("j", r#"order="yes" tasks="2""#, HOLD).one_node("");
+    let server =
+        scene.file("c,p.order.xml", &order(2098)).file("c,gone.order.xml", &order(2098)).start().await;
+    for id in ["p", "gone"] {
+        server.modify(id, r#"at="now""#).await;
+    }
+    server.wait_for_runs(2).await;
+    server.write("live/c,p.order.xml", order(2099));
+    std::fs::remove_file(server.path("live/c,gone.order.xml")).unwrap();
+    server.command("<check_folders/>").await;
+    server.settle().await;
+
+    server.write("go", "");
+    server.wait_until_ended("gone").await;
+    let next = server.wait_for(SHOW_ORDER, "order[not(@touched)]").await;
+    assert_eq!(next.xpath("//order/@next_start_time"), "2099-01-01T08:00:00.000Z");
 }

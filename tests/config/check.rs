@@ -129,9 +129,23 @@ fn an_include_that_includes_itself_is_named() {
 
 #[test]
 fn a_secret_is_in_no_report() {
-    let job = r#"<job><params><param name="key" value="pa$sword9" secret="yes" typo="1"/></params>
-        <script language="shell">true</script></job>"#;
-    let output = check("", &[("live/a.job.xml", job)]);
-    assert_eq!(output.code, 1);
-    assert!(!output.stdout.contains("sword9"), "{}", output.stdout);
+    for content in [
+        r#"<params><param name="key" value="pa$sword9" secret="yes" typo="1"/></params><script language="shell"/>"#,
+        r#"<set><param name="key" value="pa${sword9" secret="yes"/></set>"#,
+        r#"<http url="htp://user:sword9@shop.example/"/>"#,
+        r#"<http url="${shop/orders?token=sword9"/>"#,
+        r#"<http url="http://shop.example/"><auth token="pa${sword9"/></http>"#,
+    ] {
+        let output = check("", &[("live/a.job.xml", &format!("<job>{content}</job>"))]);
+        assert_eq!(output.code, 1, "{content}");
+        assert!(!output.stdout.contains("sword9"), "{}", output.stdout);
+    }
+}
+
+#[test]
+fn what_only_a_job_s_node_can_do_is_refused_on_a_nested_chain() {
+    let outer = r#"<job_chain><job_chain_node.job_chain state="a" job_chain="inner" on_error="setback"/></job_chain>"#;
+    let inner = r#"<job_chain><job_chain_node state="a"/></job_chain>"#;
+    let output = check("", &[("live/outer.job_chain.xml", outer), ("live/inner.job_chain.xml", inner)]);
+    assert_problems(&output, &[("live/outer.job_chain.xml:1: error[unsupported]", "`on_error`")]);
 }

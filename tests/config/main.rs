@@ -4,6 +4,7 @@
 pub mod support;
 
 mod check;
+mod folders;
 mod hot_folder;
 mod main_file;
 mod migration;

@@ -124,8 +124,9 @@ async fn a_mistake_that_could_leave_the_gateway_more_open_stops_start_up() {
 
 #[tokio::test]
 async fn a_listing_shows_no_secret_of_the_source() {
-    let job = r#"<job><params><param name="key" value="hunter2" secret="yes"/></params><set/></job>"#;
+    let job = r#"<job><params><param name="key" value="hunter2" secret="yes"/></params>
+        <http url="${shop}/orders?token=hunter2"/></job>"#;
     let server = Setup::new("").file("live/a.job.xml", job).start().await;
     let listing = server.command(r#"<show_job job="a" what="source job_params"/>"#).await.text();
-    assert!(listing.contains("<set") && !listing.contains("hunter2"), "{listing}");
+    assert!(listing.contains("<http") && !listing.contains("hunter2"), "{listing}");
 }

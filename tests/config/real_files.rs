@@ -165,3 +165,15 @@ async fn an_included_script_is_utf8_or_in_the_encoding_of_its_job() {
         );
     }
 }
+
+#[tokio::test]
+async fn included_javascript_may_be_in_the_encoding_of_its_job_too() {
+    let job = r#"<?xml version="1.0" encoding="ISO-8859-1"?>
+        <job order="yes"><script language="javascript"><include file="a.js"/></script></job>"#;
+    let script = b"function spooler_process() { spooler_task.order.params.set_var('seen', 'K\xf6ln'); }";
+    let setup = Setup::new("").file("live/a.job.xml", job).file("live/a.js", script);
+    assert_eq!(
+        seen(&setup.file("live/flow.job_chain.xml", chain_of("", "a")).start().await, "flow").await,
+        "Köln"
+    );
+}

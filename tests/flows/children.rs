@@ -1,7 +1,7 @@
 //! Children through failures, retries, cancellations, crashes and pruning.
 
 use crate::scene::{WORK, chain, config, job, list, script, splitting};
-use crate::support::{Server, until};
+use crate::support::{Server, Setup, until};
 
 const CONCURRENT: &str = r#"mode="concurrent""#;
 
@@ -184,4 +184,46 @@ async fn pruning_leaves_the_children_that_are_still_to_be_made() {
     server.remove("hold");
     server.wait_for_runs(3).await;
     until("the parent to be pruned", async || server.status("p").await.is_empty()).await;
+}
+
+fn rows_in(server: &Server, table: &str) -> i64 {
+    let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
+    store.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+}
+
+#[tokio::test]
+async fn pruning_leaves_nothing_of_a_split_that_found_no_items() {
+    let config = format!(r#"<history keep_days="0"/>{}"#, splitting("", script("work", WORK)));
+    let server = Setup::new(&config).on_sqlite().start().await;
+    server.post("/main", "<list/>").await.expect_status(200);
+    until("the order to be pruned", async || rows_in(&server, "orders") == 0).await;
+    assert_eq!(rows_in(&server, "families"), 0);
+}
+
+#[tokio::test]
+async fn items_that_hold_a_secret_are_erased_when_their_parent_ends() {
+    let server = Setup::new(&splitting("", script("work", WORK))).on_sqlite().start().await;
+    server.write("bad.p.1", "");
+    let cargo = r#"<params><param name="pin" value="open-sesame" secret="yes"/></params>
+        <xml_payload><list><i>1</i><i>open-sesame</i></list></xml_payload>"#;
+    server.command(&format!(r#"<add_order job_chain="main" id="p">{cargo}</add_order>"#)).await;
+    server.wait_for_status("p", &["failed"]).await;
+    assert_eq!(rows_in(&server, "items"), 0);
+}
+
+#[tokio::test]
+async fn a_split_goes_on_when_its_children_s_chain_is_back() {
+    let whole = splitting("", script("work", WORK));
+    let server = Server::start(&whole).await;
+    server.write("hold", "");
+    server.submit("p", &list(2)).await;
+    server.wait_for_runs(1).await;
+    server.configure(&whole.replace(&chain("parts", &["work"]), ""));
+    server.command("<check_folders/>").await;
+    server.remove("hold");
+    server.wait_until_ended("p.1").await;
+    assert_eq!(server.status("p.2").await, "");
+
+    server.configure(&whole);
+    server.wait_for_status("p", &["succeeded"]).await;
 }

@@ -71,7 +71,8 @@ impl Run {
     /// Checks what holds after every event. Returns whether the event was accepted.
     fn apply(&mut self, event: Event<'_>) -> bool {
         let before = self.order.clone();
-        let rules = Rules { definitions: &self.definitions, switches: &Switches::default(), now: self.now };
+        let definitions = &self.definitions;
+        let rules = Rules { definitions, latest: definitions, switches: &Switches::default(), now: self.now };
         let is_accepted = advance(&mut self.order, event, rules).is_ok();
         let order = &self.order;
         assert!(is_accepted || *order == before, "a refusal changed the order: {event:?}");

@@ -14,8 +14,8 @@ const NOT_READERS: &str = "commands/what.rs http/js7.rs javascript/habits.rs liv
 
 /// Words in the readers that are values, names of parameters, or parts of a WSDL.
 const NOT_NAMES: &str = "binding ecmascript encoded ended failed h2 https javax.script jobchain jobgate js live \
-    location mail message nashorn parts request_stylesheet response_stylesheet rhino rpc shell_command style \
-    succeeded use wsse xsd";
+    location mail message nashorn orders parts request_stylesheet response_stylesheet rhino rpc shell_command \
+    style succeeded use wsse xsd";
 
 fn words_of_readers(skipped: &str) -> BTreeSet<String> {
     let literal = Regex::new(r#"[^\\=]"([a-z](?:[a-z0-9_.]*[a-z0-9])?)""#).unwrap();

@@ -3,7 +3,7 @@
 use http::Method;
 
 use crate::fixtures::*;
-use crate::support::{envelope, send};
+use crate::support::{Server, envelope, send};
 
 #[tokio::test]
 async fn other_chains_and_jobs_are_out_of_reach() {
@@ -48,8 +48,8 @@ async fn orders_that_came_another_way_can_be_neither_seen_nor_replaced_nor_cance
 #[tokio::test]
 async fn a_caller_cannot_set_what_the_configuration_sets() {
     let server = start().await;
-    for name in ["target-folder", "TARGET_FOLDER", "Scheduler_file_path", "order.id", "env.HOME", "work/city"]
-    {
+    let reserved = ["Scheduler_file_path", "scheduler-file-path", "order.id", "env.HOME", "work/city"];
+    for name in ["target-folder", "TARGET_FOLDER"].into_iter().chain(reserved) {
         assert_fault(&server.post("/later", add_order(&param(name, "x"))).await, 500, "Client", name);
         let json = format!(r#"{{"{name}":"x"}}"#);
         server.post_as("/now", "application/json", json).await.expect_status(400).expect_text(name);
@@ -57,6 +57,25 @@ async fn a_caller_cannot_set_what_the_configuration_sets() {
     assert_eq!(orders_in(&server, "work").await, 0);
     let overriding = add_order(&format!("<jobchain>work</jobchain>{}", param("target-folder", "x")));
     server.post("/any", overriding).await.expect_status(200);
+}
+
+#[tokio::test]
+async fn no_other_spelling_or_way_lets_a_caller_replace_a_configured_value() {
+    let server = Server::start(
+        r#"<jobs><job name="a" order="yes"><params><param name="key" value="ours"/></params><set/>
+             <commands on_exit_code="success"><start_job job="b"><params>
+               <param name="folder" value="ours"/><copy_params from="order"/>
+             </params></start_job></commands></job>
+             <job name="b"><set/></job></jobs>
+           <job_chains><job_chain name="c"><job_chain_node state="a" job="a"/></job_chain></job_chains>
+           <http_server><web_service url_path="/c" job_chain="c"/></http_server>"#,
+    )
+    .await;
+    // The Kelvin sign is its own upper case, and its lower case is `k`.
+    for name in ["\u{212a}ey", "folder"] {
+        let json = format!(r#"{{"{name}":"theirs"}}"#);
+        server.post_as("/c", "application/json", json).await.expect_text("the configuration sets it");
+    }
 }
 
 #[tokio::test]

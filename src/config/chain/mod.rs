@@ -10,7 +10,7 @@ use super::element::Element;
 use super::job;
 use super::problem::{Code, nearest};
 use super::reading::Kind;
-use crate::model::chain::{Chain, Work};
+use crate::model::chain::Chain;
 use crate::model::path::ObjectPath;
 
 /// The end node that follows a last node that has work to do.
@@ -88,12 +88,4 @@ fn read_nodes(elements: &[Element<'_>], states: &States<'_>, chain: &mut Chain) 
     if chain.nodes.values().any(|node| node.next_state.as_deref() == Some(IMPLICIT_END)) {
         chain.nodes.entry(IMPLICIT_END.to_owned()).or_default();
     }
-}
-
-/// The chains that the nodes of `chain` lead through.
-pub fn nested(chain: &Chain) -> impl Iterator<Item = &ObjectPath> {
-    chain.nodes.values().filter_map(|node| match &node.work {
-        Work::Chain(inner) => Some(inner),
-        _ => None,
-    })
 }

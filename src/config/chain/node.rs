@@ -20,8 +20,14 @@ pub fn read(element: &Element<'_>, states: &States<'_>, following: &str) -> Node
             working_node(element, job.map(Work::Job), states, following)
         }
         CHAIN_NODE => {
-            let chain = element.need("job_chain", |element, name| element.reference(name, Kind::Chain));
-            working_node(element, chain.map(Work::Chain), states, following)
+            let chain = element.need_reference("job_chain", Kind::Chain);
+            let node = working_node(element, chain.map(Work::Chain), states, following);
+            if !node.delay.is_zero() || node.on_error != OnError::ErrorState || !node.return_codes.is_empty()
+            {
+                let cause = "`delay`, `on_error` and <on_return_codes> need a node that runs a job";
+                element.error(Code::Unsupported, format!("{cause}; move them to one in the inner chain"));
+            }
+            node
         }
         FILE_SINK => {
             let job = file_orders::read_sink(element).map(|sink| element.hidden_job(sink));

@@ -16,7 +16,7 @@ pub fn read(node: &Element<'_>, states: &States<'_>) -> Vec<ReturnCodeRule> {
 }
 
 fn read_rule(element: &Element<'_>, states: &States<'_>) -> ReturnCodeRule {
-    let codes = element.need("return_code", |element, name| element.parsed(name, ranges));
+    let codes = element.need_parsed("return_code", ranges);
     let to_state = element.child("to_state");
     ReturnCodeRule {
         codes: codes.unwrap_or_default(),
@@ -27,7 +27,7 @@ fn read_rule(element: &Element<'_>, states: &States<'_>) -> ReturnCodeRule {
 
 fn added_order(element: &Element<'_>) -> Option<NewOrder> {
     let (id, params) = (element.text("id").map(str::to_owned), element.params());
-    let chain = element.need("job_chain", |element, name| element.reference(name, Kind::Chain))?;
+    let chain = element.need_reference("job_chain", Kind::Chain)?;
     Some(NewOrder { id, params, ..NewOrder::new(Target::Chain(chain)) })
 }
 

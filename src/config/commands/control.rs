@@ -63,7 +63,7 @@ pub(super) fn kill_task(element: &Element<'_>) -> Option<Instruction> {
 
 pub(super) fn modify_chain(element: &Element<'_>) -> Option<Instruction> {
     let states = [("running", false), ("stopped", true)];
-    let stopped = element.need("state", |element, name| element.choice(name, &states));
+    let stopped = element.need_choice("state", &states);
     let chain = required_path(element, "job_chain", Kind::Chain)?;
     Some(Instruction::Change(Command::StopChain { chain, stopped: stopped? }))
 }
@@ -71,7 +71,7 @@ pub(super) fn modify_chain(element: &Element<'_>) -> Option<Instruction> {
 pub(super) fn modify_node(element: &Element<'_>) -> Option<Instruction> {
     let actions =
         [("process", NodeAction::Process), ("stop", NodeAction::Stop), ("next_state", NodeAction::NextState)];
-    let action = element.need("action", |element, name| element.choice(name, &actions));
+    let action = element.need_choice("action", &actions);
     let (chain, state) = (required_path(element, "job_chain", Kind::Chain), element.need("state", owned));
     Some(Instruction::Change(Command::ModifyNode { chain: chain?, state: state?, action: action? }))
 }
@@ -101,7 +101,7 @@ pub(super) fn modify_spooler(element: &Element<'_>) -> Option<Instruction> {
         ("abort_immediately", Instruction::Shutdown { timeout: at_once, restart: false }),
         ("abort_immediately_and_restart", Instruction::Shutdown { timeout: at_once, restart: true }),
     ];
-    element.need("cmd", |element, name| element.choice(name, &commands))
+    element.need_choice("cmd", &commands)
 }
 
 /// `never` is `Some(None)`.

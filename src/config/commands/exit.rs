@@ -1,19 +1,19 @@
 //! A job's `<commands on_exit_code>`.
 
-use nix::sys::signal::Signal;
-
-use super::{Instruction, read_one, words};
+use super::{Instruction, read_one};
 use crate::config::element::Element;
 use crate::config::problem::Code;
+use crate::config::process::signal_number;
 use crate::model::command::Command;
 use crate::model::job::{ExitCommands, ExitMatch};
+use crate::model::words;
 
 /// The blocks inside this `<job>`.
 pub fn read_exit_commands(job: &Element<'_>) -> Vec<ExitCommands> {
     let mut blocks: Vec<ExitCommands> = Vec::new();
     for element in job.children("commands") {
         let commands = element.elements().filter_map(|command| read_command(&command)).collect();
-        let on = element.need("on_exit_code", |element, name| element.parsed(name, parse_matches));
+        let on = element.need_parsed("on_exit_code", parse_matches);
         let on = on.unwrap_or_default();
         if blocks.iter().any(|block| block.on.iter().any(|exit| on.contains(exit))) {
             element.bad_value("on_exit_code", "an earlier <commands> has that exit code; merge the two");
@@ -48,6 +48,6 @@ fn parse_match(word: &str) -> Option<ExitMatch> {
         "SUCCESS" => ExitMatch::Code(0),
         "ERROR" => ExitMatch::Error,
         "SIGNAL" => ExitMatch::Signal,
-        word => ExitMatch::Code(word.parse().ok().or_else(|| Some(-(word.parse::<Signal>().ok()? as i32)))?),
+        word => ExitMatch::Code(word.parse().ok().or_else(|| Some(-signal_number(word)?))?),
     })
 }

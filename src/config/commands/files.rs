@@ -56,7 +56,7 @@ fn read_definition(element: &Element<'_>, folder: &ObjectPath) -> Option<Definit
         return None;
     };
     let attribute = if kind == Kind::Order { "job_chain" } else { "name" };
-    let named = element.need(attribute, |element, name| element.parsed(name, parse_path))?;
+    let named = element.need_parsed(attribute, parse_path)?;
     let path = if named.folder() == ObjectPath::root() { folder.join(named.name()) } else { named };
     if path == *folder {
         element.bad_value(attribute, "give a name");
@@ -65,8 +65,7 @@ fn read_definition(element: &Element<'_>, folder: &ObjectPath) -> Option<Definit
         let file_name = format!("{}.{word}.xml", path.name());
         return Some(Definition { key: Key::new(kind, path), file_name, xml: element.node().to_xml() });
     }
-    let id =
-        element.need("id", |element, name| element.parsed(name, |id| check_name(id).map(str::to_owned)))?;
+    let id = element.need_parsed("id", |id| check_name(id).map(str::to_owned))?;
     let file_name = format!("{},{id}.{word}.xml", path.name());
     Some(Definition { key: Key { kind, path, id }, file_name, xml: element.node().to_xml() })
 }

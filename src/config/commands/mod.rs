@@ -75,6 +75,9 @@ const READERS: [(&str, Reader); 29] = [
     ("remove_job_chain", files::remove_chain),
 ];
 
+/// Of one document. Each change has a commit of its own, so this many take about half a minute.
+const MOST_COMMANDS: usize = 100_000;
+
 const UNKNOWN_COMMAND: &str = "is not a command";
 
 /// The problems for which JobScheduler has a code of its own, by a part of their text.
@@ -151,6 +154,11 @@ pub fn read_document(root: Node<'_>, context: &Context) -> Result<Vec<Instructio
 /// they could be many times the document.
 fn read_into(element: &Element<'_>, instructions: &mut Vec<Instruction>, room: &mut usize) {
     if !matches!(element.name(), "spooler" | "commands" | "command") {
+        if instructions.len() == MOST_COMMANDS {
+            element.opaque();
+            let text = format!("a document has at most {MOST_COMMANDS} commands; send fewer at once");
+            return element.error(Code::BadValue, text);
+        }
         let instruction = read_one(element);
         match room.checked_sub(instruction.as_ref().map_or(0, Instruction::payload_bytes)) {
             Some(left) => *room = left,
@@ -163,7 +171,7 @@ fn read_into(element: &Element<'_>, instructions: &mut Vec<Instruction>, room: &
     }
     for child in element.elements() {
         // One mistake refuses a caller's whole document, so the rest is not worth the work.
-        if element.checked(|| read_into(&child, instructions, room)).is_none() && element.from_caller() {
+        if element.checked(|| read_into(&child, instructions, room)).is_none() {
             break;
         }
     }
@@ -182,12 +190,6 @@ pub(super) fn read_one(element: &Element<'_>) -> Option<Instruction> {
     };
     element.error(Code::UnknownName, format!("<{name}> {UNKNOWN_COMMAND}; {remedy}"));
     None
-}
-
-/// The words of a list that spaces or commas divide.
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| character == ',' || character.is_whitespace())
-        .filter(|word| !word.is_empty())
 }
 
 /// In a command, a path starts at the root wherever the command stands.

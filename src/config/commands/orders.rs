@@ -7,9 +7,10 @@ use crate::config::problem::Code;
 use crate::config::reading::Kind;
 use crate::config::run_time::{self, times};
 use crate::model::action::FORWARDER;
-use crate::model::command::{Command, NewOrder, OrderChange, OrderRef, Start};
+use crate::model::command::{Command, NewOrder, OrderChange, OrderRef, ParamSource, Start};
 use crate::model::contents::Payload;
 use crate::model::order::{self, Target};
+use crate::model::params::Params;
 use crate::model::path::ObjectPath;
 use crate::model::task::Cause;
 
@@ -74,17 +75,24 @@ fn read_cargo(element: &Element<'_>, order: &mut NewOrder) {
     order.origin.web_service = owned(element, "web_service");
     order.contents.payload = read_xml_payload(element).flatten();
     let Some(params) = element.child("params") else { return };
-    if !element.from_caller() {
-        for copy in params.children("copy_params") {
-            let choices = [("task", true), ("order", false)];
-            match copy.need("from", |copy, name| copy.choice(name, &choices)) {
-                Some(true) => order.copy_task_params = true,
-                Some(false) => order.copy_order_params = true,
-                None => {}
-            }
+    if !element.from_caller() && params.has_child("copy_params") {
+        let children = params.children_among(&["param", "include", "copy_params"]);
+        order.param_sources = children.filter_map(|child| param_source(&child)).collect();
+    }
+    order.params = params::read(&params, Values::Expanded);
+}
+
+fn param_source(element: &Element<'_>) -> Option<ParamSource> {
+    match element.name() {
+        "copy_params" => {
+            element.need_choice("from", &[("task", ParamSource::Task), ("order", ParamSource::Order)])
+        }
+        _ => {
+            let mut written = Params::default();
+            params::read_child(element, Values::Expanded, &mut written);
+            Some(ParamSource::Written(written))
         }
     }
-    order.params = params::read(&params);
 }
 
 /// An empty `<xml_payload>` stands for no payload.
@@ -137,7 +145,7 @@ fn read_reference(element: &Element<'_>) -> Option<OrderRef> {
 
 /// The forwarder posts its content to its `url`.
 pub(super) fn service_request(element: &Element<'_>) -> Option<Instruction> {
-    let url = element.need("url", |element, name| element.parsed(name, url::Url::parse));
+    let url = element.need_parsed("url", url::Url::parse);
     if url.is_some_and(|url| !matches!(url.scheme(), "http" | "https")) {
         element.bad_value("url", "use an http or https address");
     }

@@ -1,13 +1,14 @@
 //! The commands that only read.
 
 use super::what::{Detail, What};
-use super::{Instruction, owned, path, required_path, words};
+use super::{Instruction, owned, path, required_path};
 use crate::config::element::Element;
 use crate::config::problem::Code;
 use crate::config::reading::Kind;
 use crate::model::command::OrderRef;
 use crate::model::history::{MAX_LISTED, TaskRange};
 use crate::model::path::ObjectPath;
+use crate::model::words;
 
 const USUAL_TASK_HISTORY: usize = 10;
 const USUAL_ORDER_HISTORY: usize = 20;

@@ -1,7 +1,7 @@
 //! The `what` attribute: how much an answer shows.
 
-use super::words;
 use crate::config::element::Element;
+use crate::model::words;
 
 pub(super) const BAD_WORD: &str = "is not one of its words, such as `log`, `payload` or `all`";
 

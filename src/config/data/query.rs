@@ -31,9 +31,12 @@ impl Element<'_> {
         }
     }
 
-    /// The prefixes that are declared at this element hold in the expression.
     pub fn expression(&self, name: &'static str, language: Language) -> Option<Query> {
-        let text = self.text(name)?;
+        self.compile(name, language, self.text(name)?)
+    }
+
+    /// `text` stands for the attribute `name`. The prefixes that are declared at this element hold in it.
+    pub fn compile(&self, name: &str, language: Language, text: &str) -> Option<Query> {
         if language == Language::Groovy && !self.context().allow.groovy {
             let text =
                 "a Groovy script can do all that the gateway can; add <allow groovy=\"yes\"/> to <config>";

@@ -10,10 +10,14 @@ pub fn read(set: &Element<'_>) -> Set {
 
 fn assignment(param: &Element<'_>) -> Option<Assignment> {
     let name = param.required("name");
-    let value = param.template("value").or_else(|| param.template_of(&param.content()));
     let secret = param.boolean("secret").unwrap_or(false);
-    if let Some(literal) = value.as_ref().and_then(|value| value.as_literal()).filter(|_| secret) {
-        param.conceal(literal);
-    }
+    let value = if secret { param.secret_template("value") } else { param.template("value") };
+    let value = value.or_else(|| {
+        let text = param.content();
+        if secret && !text.is_empty() {
+            param.conceal(&text);
+        }
+        param.template_of(&text)
+    });
     Some(Assignment { name: name?.trim().to_owned(), value: value?, secret })
 }

@@ -4,7 +4,7 @@ use crate::config::element::Element;
 use crate::model::transform::{Format, Output, Transform};
 
 pub fn read_convert(convert: &Element<'_>) -> Option<Format> {
-    convert.need("to", |convert, name| convert.choice(name, &[("xml", Format::Xml), ("json", Format::Json)]))
+    convert.need_choice("to", &[("xml", Format::Xml), ("json", Format::Json)])
 }
 
 pub fn read(transform: &Element<'_>) -> Option<Transform> {

@@ -37,9 +37,8 @@ impl HotFile {
     /// `None` for a file that defines no object, such as one that is included.
     pub(super) fn named(path: &Path, folder: &ObjectPath, file_name: &str) -> Result<Option<Self>, Problem> {
         let mut parts = file_name.rsplitn(3, '.');
-        let (Some("xml" | "XML"), Some(word), Some(name)) = (parts.next(), parts.next(), parts.next()) else {
-            return Ok(None);
-        };
+        let is_xml = parts.next().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"));
+        let (true, Some(word), Some(name)) = (is_xml, parts.next(), parts.next()) else { return Ok(None) };
         let Some(&(root_name, kind)) = KINDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(word))
         else {
             let Some(meant) = nearest(word, KINDS.map(|(word, _)| word)) else { return Ok(None) };

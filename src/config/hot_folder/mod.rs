@@ -20,16 +20,26 @@ pub struct Listing {
     /// Their files may still be there.
     pub unreadable: Vec<PathBuf>,
     pub problems: Vec<Problem>,
+    skipped: Vec<Identity>,
+}
+
+/// A folder's device and inode.
+type Identity = (u64, u64);
+
+fn identity(folder: &Path) -> io::Result<Identity> {
+    folder.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
 }
 
 impl Listing {
-    pub fn of(root: &Path) -> Self {
-        let mut listing = Self::default();
+    /// The `skipped` folders are left out where they lie below the root.
+    pub fn of(root: &Path, skipped: &[PathBuf]) -> Self {
+        let skipped = skipped.iter().filter_map(|folder| identity(folder).ok()).collect();
+        let mut listing = Self { skipped, ..Self::default() };
         listing.add_folder(root, &ObjectPath::root(), &mut Vec::new());
         listing
     }
 
-    fn add_folder(&mut self, path: &Path, folder: &ObjectPath, ancestors: &mut Vec<(u64, u64)>) {
+    fn add_folder(&mut self, path: &Path, folder: &ObjectPath, ancestors: &mut Vec<Identity>) {
         if let Err(error) = self.list(path, folder, ancestors)
             && error.kind() != ErrorKind::NotFound
         {
@@ -39,9 +49,11 @@ impl Listing {
         }
     }
 
-    fn list(&mut self, path: &Path, folder: &ObjectPath, ancestors: &mut Vec<(u64, u64)>) -> io::Result<()> {
-        let metadata = path.metadata()?;
-        let identity = (metadata.dev(), metadata.ino());
+    fn list(&mut self, path: &Path, folder: &ObjectPath, ancestors: &mut Vec<Identity>) -> io::Result<()> {
+        let identity = identity(path)?;
+        if !ancestors.is_empty() && self.skipped.contains(&identity) {
+            return Ok(());
+        }
         if ancestors.contains(&identity) {
             let text = "this link leads back to a folder above it, and is skipped; remove it";
             self.problems.push(Problem::warning(path, 1, Code::Conflict, text));

@@ -3,7 +3,6 @@
 use super::request;
 use crate::config::{Code, Element};
 use crate::model::http::{Auth, ClientCredentials};
-use crate::model::template::Template;
 
 type Reader = fn(&Element<'_>) -> Option<Auth>;
 
@@ -22,23 +21,13 @@ pub fn read(element: &Element<'_>) -> Option<Auth> {
     implied.and_then(|(_, _, read)| read(element))
 }
 
-/// A template that listings do not show, unless it only names a value.
-pub fn concealed(element: &Element<'_>, name: &'static str) -> Option<Template> {
-    let written = element.raw(name)?;
-    let is_name = written.starts_with("${") && written.ends_with('}');
-    if !written.is_empty() && !is_name {
-        element.conceal(written);
-    }
-    element.template_of(written)
-}
-
 fn basic(element: &Element<'_>) -> Option<Auth> {
-    let password = concealed(element, "password").unwrap_or_default();
+    let password = element.secret_template("password").unwrap_or_default();
     Some(Auth::Basic { user: element.need("user", Element::template)?, password })
 }
 
 fn bearer(element: &Element<'_>) -> Option<Auth> {
-    element.need("token", concealed).map(Auth::Bearer)
+    element.need("token", Element::secret_template).map(Auth::Bearer)
 }
 
 fn oauth2(element: &Element<'_>) -> Option<Auth> {
@@ -47,7 +36,7 @@ fn oauth2(element: &Element<'_>) -> Option<Auth> {
     let in_body = element.choice("credentials", &[("header", false), ("body", true)]).unwrap_or(false);
     let token_url = element.need("token_url", request::url);
     let client_id = element.need("client_id", Element::template);
-    let client_secret = element.need("client_secret", concealed)?;
+    let client_secret = element.need("client_secret", Element::secret_template)?;
     let credentials =
         ClientCredentials { token_url: token_url?, client_id: client_id?, client_secret, in_body, fields };
     Some(Auth::OAuth2(Box::new(credentials)))

@@ -41,16 +41,18 @@ pub fn read(element: &Element<'_>, start: Option<Start>) -> Option<Request> {
 }
 
 pub fn url(element: &Element<'_>, name: &'static str) -> Option<Template> {
-    let template = element.template(name)?;
-    let written = element.raw(name).unwrap_or_default();
-    if Url::parse(written).is_ok_and(|url| url.password().is_some() || has_secret_field(&url)) {
+    if let Some(written) = element.raw(name).filter(|written| has_credentials(written)) {
         element.conceal(written);
     }
+    let template = element.template(name)?;
     check_url(&template).map(|()| template).map_err(|remedy| element.bad_value(name, remedy)).ok()
 }
 
-fn has_secret_field(url: &Url) -> bool {
-    url.query_pairs().any(|(name, value)| names_a_secret(&name) && !value.starts_with("${"))
+/// It may be no URL as it is written: one with a mistake, or one that begins with a placeholder.
+fn has_credentials(url: &str) -> bool {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let mut fields = form_urlencoded::parse(query.as_bytes());
+    address.contains('@') || fields.any(|(name, value)| names_a_secret(&name) && !value.starts_with("${"))
 }
 
 pub fn check_url(template: &Template) -> Result<(), String> {
@@ -75,8 +77,8 @@ pub fn header_name(name: &str) -> Result<HeaderName, &'static str> {
 fn field<N>(element: &Element<'_>, parse: fn(&str) -> Result<N, &'static str>) -> Option<Field<N>> {
     let secret =
         element.boolean("secret").unwrap_or_else(|| element.text("name").is_some_and(names_a_secret));
-    let value = if secret { auth::concealed(element, "value") } else { element.template("value") };
-    let name = element.need("name", |element, name| element.parsed(name, parse))?;
+    let value = if secret { element.secret_template("value") } else { element.template("value") };
+    let name = element.need_parsed("name", parse)?;
     Some(Field { name, value: value.unwrap_or_default(), secret })
 }
 
@@ -142,13 +144,9 @@ fn media_type(text: &str) -> Result<String, &'static str> {
 
 fn rules(element: &Element<'_>) -> Rules {
     let usual = Rules::default();
-    let timeout = element.duration("timeout");
-    if timeout.is_some_and(|timeout| timeout.is_zero()) {
-        element.bad_value("timeout", "use a time above 0");
-    }
     Rules {
         accept: element.parsed("accept", str::parse).unwrap_or(usual.accept),
-        timeout: timeout.unwrap_or(usual.timeout),
+        timeout: element.duration_above_zero("timeout").unwrap_or(usual.timeout),
         max_size: element.size("max_size"),
         allow_hosts: element.parsed("allow_hosts", str::parse).unwrap_or(usual.allow_hosts),
         follow_redirects: element.boolean("follow_redirects").unwrap_or(usual.follow_redirects),

@@ -27,10 +27,7 @@ pub fn read_all(parent: &Element<'_>, chain: &ObjectPath) -> Vec<Arc<HttpSource>
 
 fn read(element: &Element<'_>, chain: &ObjectPath) -> Option<HttpSource> {
     let duty = format!("http:{}#{}", chain.key(), element.text("name").unwrap_or_default().trim());
-    let interval = element.duration("interval").unwrap_or(USUAL_INTERVAL);
-    if interval.is_zero() {
-        element.bad_value("interval", "use a time above 0");
-    }
+    let interval = element.duration_above_zero("interval").unwrap_or(USUAL_INTERVAL);
     let items = element.query();
     let key = expression(element, "key", items.as_ref()).and_then(|key| from_item(element, key));
     let cursor = expression(element, "cursor", items.as_ref());
@@ -74,9 +71,5 @@ fn from_item(element: &Element<'_>, key: Query) -> Option<Query> {
     if key.language() != Language::XPath || first_step.is_empty() || first_step.contains('(') {
         return Some(key);
     }
-    let mut namespaces = element.node().namespaces();
-    namespaces.retain(|(prefix, _)| !prefix.is_empty());
-    let path = format!("/*/{path}");
-    let key = Query::compile_in(Language::XPath, &path, &namespaces, &element.context().sandbox);
-    key.map_err(|error| element.bad_value("key", error)).ok()
+    element.compile("key", Language::XPath, &format!("/*/{path}"))
 }

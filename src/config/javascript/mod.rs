@@ -61,7 +61,7 @@ fn listing(element: &Element<'_>) -> Listing {
         } else if node.name() == "include" {
             listing.push(&std::mem::take(&mut text), own_file, text_line);
             if let Some(file) = includes.next().and_then(|include| include.included_file()) {
-                listing.push(&element.read_text(&file).unwrap_or_default(), &file, 1);
+                listing.push(&element.read_included(&file).unwrap_or_default(), &file, 1);
             }
             line = line.max(node.line());
             text_line = line;

@@ -139,14 +139,14 @@ fn read_children(element: &Element<'_>, job: &mut Job) {
 
 fn lock_use(element: &Element<'_>) -> Option<LockUse> {
     let exclusive = element.boolean("exclusive").unwrap_or(true);
-    let lock = element.need("lock", |element, name| element.reference(name, Kind::Lock))?;
+    let lock = element.need_reference("lock", Kind::Lock)?;
     Some(LockUse { lock, exclusive })
 }
 
 fn trigger(element: &Element<'_>) -> Option<DirectoryTrigger> {
     let regex = element.regex("regex");
-    let directory = element.need("directory", Element::expanded)?;
-    Some(DirectoryTrigger { directory: element.locate(directory.trim()), regex })
+    let directory = element.need("directory", Element::folder_path)?;
+    Some(DirectoryTrigger { directory: element.locate(&directory), regex })
 }
 
 /// `visible` of a job or a chain.

@@ -54,7 +54,7 @@ pub(super) fn read_own(job_element: &Element<'_>, job: &mut Job) {
 pub(super) fn read_uses(job: &Element<'_>) -> Vec<MonitorUse> {
     let read_use = |element: Element<'_>| {
         let ordering = element.integer("ordering");
-        let monitor = element.need("monitor", |element, name| element.reference(name, Kind::Monitor))?;
+        let monitor = element.need_reference("monitor", Kind::Monitor)?;
         Some(MonitorUse { monitor, ordering })
     };
     job.children("monitor.use").filter_map(read_use).collect()

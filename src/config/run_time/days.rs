@@ -29,7 +29,7 @@ pub(super) fn read_calendar(element: &Element<'_>) -> Calendar {
     let mut calendar = Calendar { plan: top.read_plan(element), ..Calendar::default() };
     for date in element.children("date") {
         let periods = top.inside(&date);
-        if let Some(day) = date.need("date", |date, name| date.parsed(name, parse_date)) {
+        if let Some(day) = date.need_parsed("date", parse_date) {
             calendar.dates.entry(day).or_default().extend(periods.take(&periods.periods));
         }
     }
@@ -38,7 +38,7 @@ pub(super) fn read_calendar(element: &Element<'_>) -> Calendar {
         calendar.plan = top.daily();
     }
     calendar.months = top.read_months(element);
-    let read_at = |at: Element<'_>| at.need("at", |at, name| at.parsed(name, parse_date_time));
+    let read_at = |at: Element<'_>| at.need_parsed("at", parse_date_time);
     calendar.at = element.children("at").filter_map(read_at).collect();
     if room.get().is_none() {
         element.error(Code::BadValue, format!("its days have over {MAX_PERIODS} periods; use fewer"));
@@ -72,9 +72,7 @@ impl Scope<'_> {
             let scope = self.inside(&month);
             let plan = Some(scope.read_plan(&month)).filter(|plan| !plan.0.is_empty());
             let plan = plan.unwrap_or_else(|| scope.daily());
-            for number in
-                month.need("month", |month, name| month.parsed(name, names::months)).into_iter().flatten()
-            {
+            for number in month.need_parsed("month", names::months).into_iter().flatten() {
                 let days = &mut months.entry(number).or_default().0;
                 for (day, periods) in &plan.0 {
                     days.entry(*day).or_default().extend(self.take(periods));
@@ -100,8 +98,7 @@ impl Scope<'_> {
 }
 
 fn read_days(group: &str, rule: &Element<'_>) -> Option<Vec<Day>> {
-    let numbers =
-        |range| rule.need("day", |rule, name| rule.parsed(name, |text| names::numbers(text, range)));
+    let numbers = |range| rule.need_parsed("day", |text| names::numbers(text, range));
     Some(match (group, rule.name()) {
         ("weekdays", _) => read_weekdays(rule)?.into_iter().map(Day::Weekday).collect(),
         ("ultimos", _) => numbers(0..=30)?.into_iter().map(Day::Ultimo).collect(),
@@ -115,7 +112,7 @@ fn read_days(group: &str, rule: &Element<'_>) -> Option<Vec<Day>> {
 }
 
 fn read_weekdays(rule: &Element<'_>) -> Option<Vec<i8>> {
-    rule.need("day", |rule, name| rule.parsed(name, names::weekdays))
+    rule.need_parsed("day", names::weekdays)
 }
 
 fn read_which(rule: &Element<'_>, name: &'static str) -> Option<i8> {
@@ -128,8 +125,7 @@ fn read_which(rule: &Element<'_>, name: &'static str) -> Option<i8> {
 /// Reads a `<holidays>` element.
 pub fn read_holidays(element: &Element<'_>) -> Holidays {
     let mut holidays = Holidays::default();
-    let read_date =
-        |holiday: Element<'_>| holiday.need("date", |holiday, name| holiday.parsed(name, parse_date));
+    let read_date = |holiday: Element<'_>| holiday.need_parsed("date", parse_date);
     holidays.dates.extend(element.children("holiday").filter_map(read_date));
     for weekdays in element.children("weekdays") {
         holidays.weekdays.extend(weekdays.children("day").filter_map(|day| read_weekdays(&day)).flatten());

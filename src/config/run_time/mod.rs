@@ -78,7 +78,7 @@ fn read(element: &Element<'_>, holidays: &Holidays) -> Option<Arc<RunTime>> {
             other.stands_in.as_ref().filter(|stand_in| Some(&stand_in.schedule) == named.as_ref())?;
         Some(Substitute { from: stand_in.from, until: stand_in.until, calendar: other.calendar(holidays) })
     });
-    let zone = schedule.zone.clone().or_else(|| read_zone(element));
+    let zone = schedule.zone.clone().or_else(|| element.time_zone("time_zone"));
     Some(Arc::new(RunTime {
         once: schedule.once,
         zone: Zone(zone.unwrap_or_else(|| element.context().time_zone.clone())),
@@ -106,19 +106,12 @@ fn read_times(element: &Element<'_>) -> Schedule {
     element.ignore(&["name", "title"]);
     Schedule {
         once: element.boolean("once").unwrap_or(false),
-        zone: read_zone(element),
+        zone: element.time_zone("time_zone"),
         calendar: days::read_calendar(element),
         holidays: element.child("holidays").map(|holidays| read_holidays(&holidays)),
         stands_in: None,
         xml: element.node().to_xml(),
     }
-}
-
-fn read_zone(element: &Element<'_>) -> Option<TimeZone> {
-    element.parsed("time_zone", |name| {
-        let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
-        zone.ok_or("use a name from the time zone database, such as `Europe/Berlin`")
-    })
 }
 
 fn read_stand_in(element: &Element<'_>) -> Option<StandIn> {

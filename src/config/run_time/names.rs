@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::model::words;
+
 /// English and German. A name may be cut short, down to two letters.
 const WEEKDAYS: [&[&str]; 7] = [
     &["sunday", "sonntag"],
@@ -48,7 +50,7 @@ pub(super) fn numbers(text: &str, range: RangeInclusive<i8>) -> Result<Vec<i8>, 
 }
 
 fn list(text: &str, read: impl Fn(&str) -> Option<i8>) -> Option<Vec<i8>> {
-    let mut values: Vec<i8> = crate::config::commands::words(text).map(read).collect::<Option<_>>()?;
+    let mut values: Vec<i8> = words(text).map(read).collect::<Option<_>>()?;
     values.sort_unstable();
     values.dedup();
     Some(values).filter(|values| !values.is_empty())

@@ -26,7 +26,8 @@ pub fn parse_start(text: &str, zone: &TimeZone) -> Result<Start, &'static str> {
         }
         None if text == "NEVER" => Ok(Start::Never),
         None => {
-            let with_offset = text.replace(" Z", "Z").replace(" +", "+").parse::<Timestamp>();
+            let with_offset =
+                text.replace(" Z", "Z").replace(" +", "+").replace(" -", "-").parse::<Timestamp>();
             let local = || parse_date_time(&text).map(|time| Zone(zone.clone()).instant(time));
             with_offset.or_else(|_| local()).map(Start::At).map_err(|_| BAD_START)
         }

@@ -54,7 +54,7 @@ fn side(element: &Element<'_>, publisher: &mut Publisher) -> Side {
 }
 
 fn field(element: &Element<'_>, is_output: bool) -> Option<Field> {
-    let name = element.need("name", |element, name| element.parsed(name, field_name));
+    let name = element.need_parsed("name", field_name);
     let kinds = ValueType::ALL.map(|kind| (kind.name(), kind));
     let mut field = Field {
         name: name.unwrap_or_default().to_owned(),

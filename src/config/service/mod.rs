@@ -19,7 +19,7 @@ use crate::model::service::{Mode, Service};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub fn read(element: &Element<'_>) -> Option<Service> {
-    let url_path = element.need("url_path", |element, name| element.parsed(name, url_path));
+    let url_path = element.need("url_path", checked_url_path);
     let params = element.params();
     let mode = mode(element, &params);
     let request = stylesheet::read(element, "request_xslt_stylesheet");
@@ -50,7 +50,7 @@ pub fn read(element: &Element<'_>) -> Option<Service> {
         request: request.unwrap_or_else(|| STOCK_REQUEST.stylesheet().clone()),
         response: response.unwrap_or_else(|| STOCK_RESPONSE.stylesheet().clone()),
         forward_stylesheet: forward,
-        timeout: timeout(element),
+        timeout: element.duration_above_zero("timeout").unwrap_or(DEFAULT_TIMEOUT),
         max_queued: element.integer_in("max_queued", 1..=usize::MAX >> 1),
         debug: element.boolean("debug").unwrap_or(false),
         callback_hosts: element.parsed("allow_hosts", str::parse).unwrap_or_default(),
@@ -60,14 +60,23 @@ pub fn read(element: &Element<'_>) -> Option<Service> {
     })
 }
 
-fn url_path(text: &str) -> Result<String, &'static str> {
-    if !text.starts_with('/') {
-        Err("begin it with `/`")
-    } else if text.contains(['?', '#']) {
-        Err("give the path alone, without `?` or `#`")
-    } else {
-        Ok(text.to_owned())
+/// A path such as `/odata/$batch` names no variable that is set, and stays as it is written.
+pub fn url_path(element: &Element<'_>) -> Option<String> {
+    let written = element.text("url_path")?.trim();
+    Some(element.expanded_path("url_path")?.unwrap_or_else(|cause| {
+        element.warning(Code::Missing, cause);
+        written.to_owned()
+    }))
+}
+
+fn checked_url_path(element: &Element<'_>, name: &'static str) -> Option<String> {
+    let path = url_path(element)?;
+    if !path.starts_with('/') {
+        element.bad_value(name, "begin it with `/`");
+    } else if path.contains(['?', '#']) {
+        element.bad_value(name, "give the path alone, without `?` or `#`");
     }
+    Some(path)
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
@@ -121,12 +130,4 @@ fn with_wsdl(element: &Element<'_>, mode: Mode, is_stock: bool, publisher: &mut 
         Mode::Generic | Mode::Fixed(_) => None,
     };
     wsdl::read(element, &file, &publisher.files, fallback).map_or(mode, |fixed| Mode::Fixed(Arc::new(fixed)))
-}
-
-fn timeout(element: &Element<'_>) -> Duration {
-    let timeout = element.duration("timeout").unwrap_or(DEFAULT_TIMEOUT);
-    if timeout.is_zero() {
-        element.bad_value("timeout", "use a time above 0");
-    }
-    timeout
 }

@@ -52,7 +52,7 @@ fn chosen_chains<'a>(service: &Element<'_>, offered: &[&'a str]) -> Vec<(&'a str
     let mut chains: Vec<(&str, ObjectPath)> = Vec::new();
     for element in service.children("operation") {
         let name = element.required("name").map(str::trim);
-        let chain = element.need("job_chain", |element, name| element.reference(name, Kind::Chain));
+        let chain = element.need_reference("job_chain", Kind::Chain);
         let (Some(name), Some(chain)) = (name, chain) else { continue };
         match offered.iter().find(|known| **known == name) {
             None => element.bad_value("name", format!("the WSDL's operations are: {}", offered.join(", "))),

@@ -71,7 +71,7 @@ impl<'a> Body<'a> {
         for server in self.configs.iter().flat_map(|config| config.children_among(HTTP_SERVER)) {
             server.opaque();
             for element in server.children("web_service") {
-                let id = element.text("url_path").unwrap_or_default().trim().to_owned();
+                let id = service::url_path(&element).unwrap_or_default();
                 let key = Key { id, ..Key::new(Kind::Service, ObjectPath::root()) };
                 objects.define(key, element, |element| {
                     Some(Object::Service(Arc::new(service::read(&element)?)))

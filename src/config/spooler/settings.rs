@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::tz::TimeZone;
-
 use crate::config::context::{Allowances, Context};
 use crate::config::{Code, Element};
 use crate::model::settings::{Limits, Settings};
@@ -13,11 +11,19 @@ const NODE_ORDER_PLUGIN: &str = "NodeOrderPlugin";
 
 /// Reads what is needed to read the rest.
 pub fn read_context(config: &Element<'_>, context: &mut Context) {
-    let folder = |name| config.expanded(name).map(|path| config.locate(path.trim()));
-    context.hot_folder = folder("configuration_directory").unwrap_or_else(|| context.hot_folder.clone());
-    context.include_path = folder("include_path").or(context.include_path.take());
-    let zone = |name| TimeZone::get(name).map_err(|_| "use a name such as `Europe/Berlin` or `UTC`");
-    context.time_zone = config.parsed("time_zone", zone).unwrap_or_else(|| context.time_zone.clone());
+    if let Some(path) = config.folder_path("configuration_directory") {
+        context.hot_folder = config.locate(&path);
+        if !context.hot_folder.is_dir() {
+            let cause = format!("there is no hot folder `{path}`");
+            config.warning(Code::Missing, format!("{cause}; make it, or correct `configuration_directory`"));
+        }
+    }
+    if let Some(path) = config.expanded("include_path") {
+        context.include_path = Some(config.locate(path.trim()));
+    }
+    if let Some(zone) = config.time_zone("time_zone") {
+        context.time_zone = zone;
+    }
     if let Some(limits) = config.child("limits") {
         read_limits(&limits, &mut context.limits);
     }
@@ -27,8 +33,8 @@ pub fn read_context(config: &Element<'_>, context: &mut Context) {
 }
 
 pub fn read_settings(config: &Element<'_>, settings: &mut Settings) {
-    if let Some(folder) = config.expanded("shared_folder") {
-        settings.shared_folder = Some(config.locate(folder.trim()));
+    if let Some(folder) = config.folder_path("shared_folder") {
+        settings.shared_folder = Some(config.locate(&folder));
     }
     if let Some(days) =
         config.child("history").and_then(|history| history.integer_in("keep_days", 0..=36_500))
@@ -42,16 +48,15 @@ fn read_limits(element: &Element<'_>, limits: &mut Limits) {
     let count = |name| above_zero(element, name, element.integer(name));
     *limits = Limits {
         body_bytes: size("body").unwrap_or(limits.body_bytes),
-        depth: element.integer_in("depth", 10..=2_000).unwrap_or(limits.depth),
+        depth: element.integer_in("depth", 10..=1_000).unwrap_or(limits.depth),
         params: count("params").unwrap_or(limits.params),
         children: count("children").unwrap_or(limits.children),
         split_depth: element.integer_in("split_depth", 1..=100).unwrap_or(limits.split_depth),
         log_bytes: size("log").unwrap_or(limits.log_bytes),
-        silence: above_zero(element, "silence", element.duration("silence")).unwrap_or(limits.silence),
+        silence: element.duration_above_zero("silence").unwrap_or(limits.silence),
         connections: count("connections").unwrap_or(limits.connections),
         script_memory: size("script_memory").unwrap_or(limits.script_memory),
-        script_time: above_zero(element, "script_time", element.duration("script_time"))
-            .unwrap_or(limits.script_time),
+        script_time: element.duration_above_zero("script_time").unwrap_or(limits.script_time),
         bytes_in_flight: size("in_flight").unwrap_or(limits.bytes_in_flight),
     };
     if element.has("in_flight") && limits.bytes_in_flight < limits.body_bytes {
@@ -61,8 +66,8 @@ fn read_limits(element: &Element<'_>, limits: &mut Limits) {
     limits.bytes_in_flight = limits.bytes_in_flight.max(limits.body_bytes);
 }
 
-fn above_zero<T: Default + PartialEq>(element: &Element<'_>, name: &str, value: Option<T>) -> Option<T> {
-    if value == Some(T::default()) {
+fn above_zero(element: &Element<'_>, name: &str, value: Option<usize>) -> Option<usize> {
+    if value == Some(0) {
         element.bad_value(name, "use a value above 0");
         return None;
     }

@@ -36,8 +36,11 @@ pub(super) fn spawn(command: &mut Command) -> Result<Child, Error> {
 }
 
 pub(super) async fn within<T>(time: Duration, work: impl Future<Output = T>) -> Result<T, Error> {
-    let late = |_| Error::new(format_args!("the expression ran for more than {} s", time.as_secs_f64()));
-    tokio::time::timeout(time, work).await.map_err(late)
+    tokio::time::timeout(time, work).await.map_err(|_| late(time))
+}
+
+pub(super) fn late(time: Duration) -> Error {
+    Error::new(format_args!("the expression ran for more than {} s", time.as_secs_f64()))
 }
 
 /// The program's output for that input. It is killed at its time, and when this future is dropped.

@@ -1,7 +1,6 @@
 //! A JavaScript expression over `payload` and `response`.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::time::Instant;
 
 use rquickjs::{Function, Value};
 
@@ -16,27 +15,27 @@ const READ: &str = r"json => !/\d{16}/.test(json) ? JSON.parse(json) : JSON.pars
 const WRITE: &str = "result => JSON.stringify(result, (_, value) =>
     typeof value === 'bigint' ? JSON.rawJSON(String(value)) : value)";
 const CHECK_MEMORY: usize = 16 << 20;
-const CHECK_TIME: Duration = Duration::from_secs(5);
 
-/// The whole script is compiled before its first statement, which here ends it.
 pub fn check(script: &str) -> Result<(), Error> {
     let runtime = Runtime::new(CHECK_MEMORY).map_err(Error::new)?;
-    let script = format!("throw 'compiled';{script}");
-    match runtime.run(CHECK_TIME, &Arc::default(), |context| javascript::evaluate::<()>(context, &script)) {
-        Err(javascript::Error::Thrown(thrown)) if thrown == "compiled" => Ok(()),
-        other => other.map_err(Error::new),
-    }
+    runtime.compile(script).map_err(|thrown| Error::new(thrown.text))
 }
 
 pub fn run(script: &str, input: &Input, bounds: Bounds, found: &mut Collector) -> Result<(), Error> {
     let (text, payload) = (input.text()?, input.for_script(bounds)?);
     let runtime = Runtime::new(child::memory_for(input.size()) / 2).map_err(Error::new)?;
-    let result = runtime.run(bounds.time, &Arc::default(), |context| {
+    let started = Instant::now();
+    let is_late = move || started.elapsed() > bounds.time;
+    let result = runtime.run_until(is_late, |context| {
         let read: Function<'_> = context.eval(READ)?;
         let write: Function<'_> = context.eval(WRITE)?;
         context.globals().set("response", text)?;
         context.globals().set("payload", read.call::<_, Value<'_>>((&*payload,))?)?;
         write.call::<_, Option<String>>((javascript::evaluate::<Value<'_>>(context, script)?,))
     });
-    found.push_result(&result.map_err(Error::new)?.unwrap_or_default(), input.json_depth(bounds))
+    match result {
+        Ok(result) => found.push_result(&result.unwrap_or_default(), input.json_depth(bounds)),
+        Err(_) if is_late() => Err(child::late(bounds.time)),
+        Err(thrown) => Err(Error::new(thrown.text)),
+    }
 }

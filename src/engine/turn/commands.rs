@@ -7,7 +7,7 @@ use crate::engine::reads::find_order;
 use crate::model::advance::Event;
 use crate::model::command::{Command, JobAction, NewOrder, OrderChange, Refusal};
 use crate::model::history::OrderFilter;
-use crate::model::order::{Ending, Kind, Order, Phase, Target};
+use crate::model::order::{Ending, Kind, Order, Phase, Status, Target};
 use crate::model::path::ObjectPath;
 use crate::model::run_time::RunTime;
 use crate::model::switches::NodeAction;
@@ -74,6 +74,13 @@ impl Turn<'_, '_> {
 
     pub(super) fn retry(&mut self, order: Order) -> Result<Order, Halt> {
         let had_ended = order.has_ended();
+        // The next run of a repeating order always has its id, and children are work of their own.
+        if matches!(order.status(), Status::Failed | Status::Cancelled)
+            && order.origin.parent.is_none()
+            && self.namesake(&order)?.is_some_and(|other| !other.repeats())
+        {
+            return Err(Refusal::IdInUse(order.id).into());
+        }
         self.control(Live::stored(order), Event::Retry, |turn, live| {
             if had_ended { turn.revive_in_families(&live.order) } else { Ok(()) }
         })

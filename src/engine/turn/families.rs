@@ -1,11 +1,14 @@
 //! Child orders: each is made exactly once, since it is committed with the counter that says so.
 
+use std::collections::BTreeSet;
+
 use super::{Halt, Live, Turn};
 use crate::model::advance::Event;
 use crate::model::command::Refusal;
 use crate::model::family::{Family, Sweep};
 use crate::model::order::{Ending, Order, Phase, Status};
 use crate::model::outcome::Split;
+use crate::model::secrets::Secrets;
 use crate::store;
 
 /// Of the payloads that one family brings into one round of a turn.
@@ -21,14 +24,20 @@ impl Turn<'_, '_> {
 
     /// Follows the parent's own advance.
     pub(super) fn await_family(&mut self, parent: &mut Live, family: Family) -> store::Result<()> {
-        if let Some(resume) = parent.order.progress.resume.as_mut().filter(|_| family.wait) {
+        let resume = parent.order.progress.resume.as_mut().filter(|_| family.wait);
+        // With no children it gets no row, which pruning would not look for.
+        if family.total == 0 {
+            return if resume.is_some() { self.advance(parent, Event::Released) } else { Ok(()) };
+        }
+        if let Some(resume) = resume {
             resume.family = Some(family.id());
-            if family.is_complete() {
-                self.advance(parent, Event::Released)?;
-            }
         }
         self.keep_family(family);
         Ok(())
+    }
+
+    fn current_family(&mut self, id: i64) -> store::Result<Option<Family>> {
+        self.families.get(&id).cloned().map_or_else(|| self.tx.family(id), |family| Ok(Some(family)))
     }
 
     fn take_family(&mut self, id: i64) -> store::Result<Option<Family>> {
@@ -55,10 +64,46 @@ impl Turn<'_, '_> {
 
     pub(super) fn save_families(&mut self) -> store::Result<()> {
         for (id, family) in self.families.drain() {
-            let is_due = self.memory.board.due_families.contains(&id);
+            let is_due = family.is_due() || self.memory.board.due_families.contains(&id);
             self.tx.put_family(&family, is_due.then_some(self.head.revision))?;
         }
         Ok(())
+    }
+
+    /// Takes up those again that were waiting for their children's chain.
+    pub(super) fn reread_due_families(&mut self) -> store::Result<()> {
+        self.save_families()?;
+        self.memory.board.due_families = self.tx.due_families()?.into();
+        Ok(())
+    }
+
+    /// Deletes the items that an ended parent's splits have kept for a retry, where they hold a secret.
+    /// Returns whether any did.
+    pub(super) fn erase_secret_items(&mut self, parent: &Order, secrets: &Secrets) -> store::Result<bool> {
+        let stored = self.tx.families_of(parent.history_id)?;
+        let unsaved = self.families.values().filter(|family| family.parent.history_id == parent.history_id);
+        let ids: BTreeSet<i64> = stored.iter().chain(unsaved).map(Family::id).collect();
+        let mut has_erased = false;
+        for id in ids {
+            let Some(family) = self.current_family(id)?.filter(|family| family.wait) else { continue };
+            if self.unmade_items_hold(&family, secrets)? {
+                self.tx.delete_items(id)?;
+                self.change_family(id, Family::lose_items)?;
+                has_erased = true;
+            }
+        }
+        Ok(has_erased)
+    }
+
+    fn unmade_items_hold(&mut self, family: &Family, secrets: &Secrets) -> store::Result<bool> {
+        let mut index = family.made;
+        loop {
+            let items = self.tx.items_from(family.id(), index)?;
+            if items.is_empty() || items.iter().any(|item| item.holds(secrets)) {
+                return Ok(!items.is_empty());
+            }
+            index += items.len() as u32;
+        }
     }
 
     /// An order has ended: its own family counts it, and if it was waiting, its children are cancelled.
@@ -100,13 +145,9 @@ impl Turn<'_, '_> {
     }
 
     fn tend(&mut self, id: i64, most: usize) -> store::Result<()> {
-        let known = self.families.get(&id).cloned();
-        let Some(family) = known.map_or_else(|| self.tx.family(id), |family| Ok(Some(family)))? else {
-            return Ok(());
-        };
-        // It stays due until this node or another has the children's chain.
+        let Some(family) = self.current_family(id)? else { return Ok(()) };
+        // It stays due in the store, for a reload or another node that has the children's chain.
         if family.can_grow() && !self.definitions.has(&family.target) {
-            self.memory.board.due_families.push_back(id);
             return Ok(());
         }
         self.has_changed = true;

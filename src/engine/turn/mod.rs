@@ -195,7 +195,7 @@ impl<'a, 'tx> Turn<'a, 'tx> {
     }
 
     fn rules<'r>(&'r self, definitions: &'r Definitions) -> Rules<'r> {
-        Rules { definitions, switches: &self.memory.board.switches, now: self.now }
+        Rules { definitions, latest: &self.definitions, switches: &self.memory.board.switches, now: self.now }
     }
 
     fn switches_mut(&mut self) -> &mut Switches {

@@ -22,6 +22,7 @@ impl Turn<'_, '_> {
     ) -> store::Result<()> {
         self.definitions = definitions.clone();
         self.memory.connected_chains = definitions.connected_chains();
+        self.reread_due_families()?;
         let mut live: HashMap<(Target, String), Order> = HashMap::default();
         for order in self.tx.permanent_orders()? {
             live.insert((order.home().clone(), order.id.clone()), order);

@@ -139,7 +139,8 @@ impl Turn<'_, '_> {
         if !contents.is_empty() {
             self.change_contents(live, |contents| contents.mask(&secrets))?;
         }
-        live.order.progress.payload_masked |= in_payload;
+        let in_items = live.order.progress.children > 0 && self.erase_secret_items(&live.order, &secrets)?;
+        live.order.progress.payload_masked |= in_payload || in_items;
         live.order.mask(&secrets);
         Ok(())
     }

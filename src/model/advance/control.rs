@@ -141,12 +141,10 @@ impl Change<'_> {
                 return Err(Refusal::UnknownState(order.home().path().clone(), state.clone()));
             }
         }
-        let added = asked.params.iter().filter(|param| order.params.find(&param.name).is_none()).count();
         let limit = self.rules.definitions.settings.limits.params;
-        if added > 0 && order.params.len() + added > limit {
-            Err(Refusal::TooManyParams(limit))
-        } else {
-            Ok(())
+        if order.params.would_exceed(limit, &asked.params) {
+            return Err(Refusal::TooManyParams(limit));
         }
+        Ok(())
     }
 }

@@ -97,7 +97,6 @@ pub fn scheduled_start(
 
 impl Change<'_> {
     pub(super) fn created(&mut self, start: Start) {
-        self.go_to(self.order.place.state.clone());
         let start = match (start, &self.order.run_time) {
             (Start::Unset, Some(run_time)) if run_time.once => Start::Unset,
             (Start::Unset, Some(run_time)) => {
@@ -105,6 +104,8 @@ impl Change<'_> {
             }
             _ => start,
         };
+        self.is_early = start.is_after(self.rules.now);
+        self.go_to(self.order.place.state.clone());
         // The first node's delay counts as well.
         let delayed = self.order.wake_at();
         self.start_at(start);
@@ -114,7 +115,7 @@ impl Change<'_> {
     }
 
     pub(super) fn woke(&mut self) {
-        let Rules { definitions, switches, now } = self.rules;
+        let Rules { definitions, switches, now, .. } = self.rules;
         let job = definitions.job_at(&self.order.place);
         let is_start = self.order.origin.kind == Kind::Task && self.order.origin.permanent.is_some();
         match &self.order.run_time {
@@ -129,7 +130,7 @@ impl Change<'_> {
 
     /// Makes the next run of an order that the configuration or its own run time repeats.
     pub(super) fn repeat(&mut self) {
-        let Rules { definitions, switches, now } = self.rules;
+        let Rules { latest: definitions, switches, now, .. } = self.rules;
         // A start that was cancelled before its time is skipped.
         let since = self.order.wake_at().unwrap_or(now).max(now);
         let next_start = |order: &NewOrder| order.run_time.as_ref()?.next_start(since, Some(since));
@@ -169,7 +170,7 @@ impl Change<'_> {
         next.id = Some(order.id.clone());
         // The state may be gone from the chain by now.
         let initial = Place { target: order.home().clone(), state: order.initial_state.clone() };
-        let node = self.rules.definitions.node_at(&initial).filter(|node| !matches!(node.work, Work::End));
+        let node = self.rules.latest.node_at(&initial).filter(|node| !matches!(node.work, Work::End));
         next.state = node.map(|_| initial.state);
         next.end_state.clone_from(&order.end_state);
         next.title.clone_from(&order.title);

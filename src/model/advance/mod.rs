@@ -21,7 +21,10 @@ use super::switches::{JobSwitch, Switches};
 /// All that decides an order's way, besides the order.
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
+    /// For the end of a step, those that it began with.
     pub definitions: &'a Definitions,
+    /// Those in force now, from which the next run of a repeating order is made.
+    pub latest: &'a Definitions,
     pub switches: &'a Switches,
     pub now: Timestamp,
 }
@@ -62,7 +65,7 @@ pub enum Effect {
 /// A refusal leaves the order as it was. Only an operator's events can be refused.
 pub fn advance(order: &mut Order, event: Event<'_>, rules: Rules<'_>) -> Result<Vec<Effect>, Refusal> {
     let was_suspended = order.suspended;
-    let mut change = Change { order, rules, effects: Vec::new() };
+    let mut change = Change { order, rules, effects: Vec::new(), is_early: false };
     match event {
         Event::Created(start) => change.created(start),
         Event::StepStarted { task, at } => change.step_started(task, at),
@@ -92,6 +95,8 @@ struct Change<'a> {
     order: &'a mut Order,
     rules: Rules<'a>,
     effects: Vec<Effect>,
+    /// The order is new and starts later, so it passes no node yet.
+    is_early: bool,
 }
 
 impl Change<'_> {

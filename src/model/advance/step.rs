@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::{Change, Effect, later};
 use crate::model::chain::{Node, OnError, ReturnCodeRule};
-use crate::model::command::Command;
+use crate::model::command::{Command, NewOrder, ParamSource};
 use crate::model::job::Job;
 use crate::model::notify::Happening;
 use crate::model::order::{FailedAt, Kind, Phase, Resume, Status};
@@ -121,12 +121,7 @@ impl Change<'_> {
             Some(Jump::Setback) => self.set_back(job, node),
             None if failure.is_some() => self.handle_error(job, node),
             None if self.is_at_end_state() => self.go_on(None),
-            None => {
-                let holds = |name: &str| self.order.variable(name);
-                let route =
-                    || node.routes.iter().find(|route| route.when.hold(holds)).map(|route| route.to.clone());
-                self.go_on(to_state.or_else(route).or_else(|| node.next_state.clone()));
-            }
+            None => self.go_on(to_state.or_else(|| node.state_after_success(self.order))),
         }
         self.start_at(outcome.start);
     }
@@ -242,15 +237,8 @@ impl Change<'_> {
     fn run_exit_commands(&mut self, job: &Job, exit_code: i32, rule: Option<&ReturnCodeRule>) {
         for mut command in job.commands_for(exit_code).iter().cloned() {
             if let Command::AddOrder(new) = &mut command {
-                let is_task = self.order.origin.kind == Kind::Task;
-                if new.copy_task_params {
-                    new.params.merge(&job.params);
-                }
-                if new.copy_order_params || (new.copy_task_params && is_task) {
-                    new.params.merge(&self.order.params);
-                }
-                new.origin.from_service = self.order.origin.from_service;
-                new.origin.traceparent.clone_from(&self.order.origin.traceparent);
+                self.copy_params(job, new);
+                new.origin.follow(&self.order.origin);
             }
             self.effects.push(Effect::Run(command));
         }
@@ -258,9 +246,23 @@ impl Change<'_> {
             let own = std::mem::replace(&mut new.params, self.order.params.clone());
             new.params.merge(&own);
             new.id.get_or_insert_with(|| self.order.id.clone());
-            new.origin.from_service = self.order.origin.from_service;
-            new.origin.traceparent.clone_from(&self.order.origin.traceparent);
+            new.origin.follow(&self.order.origin);
             self.add(new);
+        }
+    }
+
+    fn copy_params(&self, job: &Job, new: &mut NewOrder) {
+        for source in std::mem::take(&mut new.param_sources) {
+            match source {
+                ParamSource::Written(params) => new.params.merge(&params),
+                ParamSource::Order => new.params.merge(&self.order.params),
+                ParamSource::Task => {
+                    new.params.merge(&job.params);
+                    if self.order.origin.kind == Kind::Task {
+                        new.params.merge(&self.order.params);
+                    }
+                }
+            }
         }
     }
 }

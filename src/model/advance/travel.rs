@@ -41,14 +41,20 @@ impl Change<'_> {
         self.order.progress.resume = None;
         // At a node that a reload has taken away, it waits for the node or an operator.
         let node = definitions.node_at(&self.order.place)?;
+        let action = self.rules.switches.action_at(&self.order.place);
+        let is_skipped = action == NodeAction::NextState;
         match &node.work {
+            // A repeating order that ended before its start would make its next run at once, without end.
+            work if self.is_early && (is_skipped || matches!(work, Work::End)) => None,
             Work::End => self.leave_chain(),
-            _ if self.rules.switches.action_at(&self.order.place) == NodeAction::NextState => {
+            _ if is_skipped => {
                 node.next_state.clone().filter(|_| !self.is_at_end_state()).or_else(|| self.leave_chain())
             }
+            Work::Chain(_) if action == NodeAction::Stop => None,
             Work::Chain(inner) => {
                 let inner = definitions.chains.get(inner).filter(|_| self.order.outer.is_none())?;
                 let first = inner.first_state()?.to_owned();
+                self.order.suspended |= node.suspend;
                 self.announce_state();
                 let inside = Place { target: Target::Chain(inner.path.clone()), state: String::new() };
                 self.order.outer = Some(mem::replace(&mut self.order.place, inside));
@@ -92,13 +98,18 @@ impl Change<'_> {
             return None;
         };
         self.order.place = outer;
-        let failed = verdict.map_or(self.order.progress.last_step_failed, |succeeds| !succeeds);
         if verdict == Some(true) {
-            self.order.progress.failed_at = None;
+            // It speaks for its own chain, and not for one that failed before.
+            let place = &self.order.place;
+            self.order.progress.failed_at.take_if(|failed_at| failed_at.outer.as_ref() == Some(place));
         }
         let node = definitions.node_at(&self.order.place);
-        let next =
-            node.and_then(|node| if failed { node.error_state.clone() } else { node.next_state.clone() });
+        let next = if verdict.unwrap_or(!self.order.progress.last_step_failed) {
+            node.and_then(|node| node.state_after_success(self.order))
+        } else {
+            self.mark_failure();
+            node.and_then(|node| node.error_state.clone())
+        };
         let next = next.filter(|_| !self.is_at_end_state());
         if next.is_none() {
             self.finish_at(None);

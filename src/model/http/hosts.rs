@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use url::{Host, Url};
 
+use crate::model::words;
+
 /// A list of `name`, `*.domain` or `*`, each with an optional `:port`.
 #[derive(Clone, Debug, Default)]
 pub struct AllowedHosts(Vec<Entry>);
@@ -69,6 +71,6 @@ impl FromStr for AllowedHosts {
         let entry = |word| {
             Entry::parse(word).ok_or_else(|| format!("write `{word}` as `name`, `name:port` or `*.domain`"))
         };
-        super::words(text).map(entry).collect::<Result<_, _>>().map(Self)
+        words(text).map(entry).collect::<Result<_, _>>().map(Self)
     }
 }

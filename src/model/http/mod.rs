@@ -137,7 +137,3 @@ pub fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     name != "idempotency-key" && ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
-
-fn words(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|next: char| next == ',' || next.is_whitespace()).filter(|word| !word.is_empty())
-}

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use http::StatusCode;
 
+use crate::model::words;
+
 #[derive(Clone, Debug)]
 pub struct Statuses(Vec<RangeInclusive<u16>>);
 
@@ -28,7 +30,7 @@ impl FromStr for Statuses {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let ranges: Option<Vec<_>> = super::words(text).map(range).collect();
+        let ranges: Option<Vec<_>> = words(text).map(range).collect();
         let ranges = ranges.filter(|ranges| !ranges.is_empty());
         ranges.map(Self).ok_or("list statuses such as `200`, `2xx` or `200-204`")
     }

@@ -13,8 +13,6 @@ use crate::model::notify::Notify;
 use crate::model::order::Target;
 use crate::model::params::Params;
 
-const PREFIXES: [&str; 3] = ["scheduler_", "order.", "env."];
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ReservedName {
     #[error("a caller cannot set the parameter `{0}`, since the configuration sets it")]
@@ -55,14 +53,17 @@ pub fn check_names(
 }
 
 fn has_reserved_form(name: &str) -> bool {
-    let begins_with =
-        |prefix: &&str| name.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
-    name.contains('/') || PREFIXES.iter().any(begins_with)
+    let name = name.to_lowercase();
+    name.contains('/')
+        || name.starts_with("order.")
+        || name.starts_with("env.")
+        || as_variable(&name).starts_with("SCHEDULER_")
 }
 
-/// Names that differ only in letter case or punctuation reach a shell script as the same variable.
+/// Names that differ only in letter case or punctuation are the same parameter, or the same variable of a script.
+/// Parameters go by lower case and variables by upper case, and some letters meet in only one of the two.
 fn as_variable(name: &str) -> String {
-    name.to_uppercase().replace(|character: char| !character.is_alphanumeric(), "_")
+    name.to_lowercase().to_uppercase().replace(|character: char| !character.is_alphanumeric(), "_")
 }
 
 /// All that the configuration gives to the jobs which an order's parameters can reach from `start`.
@@ -97,8 +98,9 @@ impl<'a> Reach<'a> {
             let commands = job.exit_commands.iter().flat_map(|block| &block.commands);
             for command in commands {
                 if let Command::AddOrder(order) = command
-                    && (order.copy_order_params || order.copy_task_params)
+                    && !order.param_sources.is_empty()
                 {
+                    self.params.push(&order.params);
                     self.pending.push(order.target.clone());
                 }
             }

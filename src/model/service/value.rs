@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 use regex::Regex;
 
-/// Enough for any `double` that a JSON client writes with an exponent.
-const MOST_SHIFT: usize = 400;
+use crate::model::decimal::Decimal;
+
 const DAY: &str = "([0-9]{4}-[0-9]{2}-[0-9]{2})";
 const TIME: &str = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]+)?";
 const ZONE: &str = "(?:[Zz]|[+-](?:[01][0-9]|2[0-3]):[0-5][0-9])?";
@@ -72,7 +72,7 @@ impl ValueType {
         match self {
             Self::String => Some(text.into()),
             Self::Integer if word.contains(['.', 'e', 'E']) => None,
-            Self::Integer | Self::Decimal => number(word).map(Cow::Owned),
+            Self::Integer | Self::Decimal => Decimal::parse(word)?.to_plain().map(Cow::Owned),
             Self::Boolean => match word {
                 "true" | "1" => Some("true".into()),
                 "false" | "0" => Some("false".into()),
@@ -92,25 +92,4 @@ fn compile(pattern: &str) -> Regex {
 fn day_of<'a>(form: &Regex, text: &'a str) -> Option<&'a str> {
     let day = text.get(.."YYYY-MM-DD".len()).filter(|_| form.is_match(text))?;
     day.parse::<Date>().ok().map(|_| day)
-}
-
-/// With no `+`, no exponent and no leading zero, which a shell takes for octal. The fraction keeps its zeros.
-fn number(text: &str) -> Option<String> {
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let exponent = exponent.parse::<isize>().ok().filter(|shift| shift.unsigned_abs() <= MOST_SHIFT)?;
-    let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let digits = [whole, fraction].concat();
-    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    let zeros = "0".repeat(exponent.unsigned_abs());
-    let digits = if exponent < 0 { zeros + &digits } else { digits + &zeros };
-    let point = whole.len() + exponent.max(0).unsigned_abs();
-    let decimals = fraction.len().saturating_add_signed(-exponent);
-    let (whole, fraction) = (digits[..point].trim_start_matches('0'), &digits[point..point + decimals]);
-    let is_negative = mantissa.starts_with('-') && digits.bytes().any(|digit| digit != b'0');
-    let sign = if is_negative { "-" } else { "" };
-    let whole = if whole.is_empty() { "0" } else { whole };
-    Some([sign, whole, if fraction.is_empty() { "" } else { "." }, fraction].concat())
 }

@@ -1,5 +1,8 @@
 //! One run through a chain, or of a job on its own.
 
+mod origin;
+mod progress;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
@@ -8,13 +11,13 @@ use jiff::Timestamp;
 use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
-use super::contents::Apart;
+pub use self::origin::{Caller, Origin, Parent};
+pub use self::progress::{Ending, FailedAt, Progress, Resume};
 use super::is_default;
-use super::params::{MASK, Params};
+use super::params::Params;
 use super::path::ObjectPath;
 use super::run_time::RunTime;
 use super::secrets::Secrets;
-use super::task::{Cause, Failure};
 
 /// What an order runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -111,167 +114,11 @@ pub enum Phase {
     Ended(Status),
 }
 
-/// Why an order is being ended from outside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    /// Its step is killed. A repeating order comes again.
-    Cancelled,
-    /// Its step may finish, and it does not come again.
-    Removed,
-    /// As `Removed`, and another order takes its id.
-    Replaced,
-}
-
 /// A node of a chain.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub target: Target,
     pub state: String,
-}
-
-/// The service call that made an order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Caller {
-    /// The service's `url_path`, which is unique where its name may be empty.
-    pub service: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub user: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub synchronous: bool,
-    /// Where and how to send the result when the order ends. Only the protocol that wrote it reads it.
-    #[serde(skip_serializing_if = "is_default")]
-    pub callback: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parent {
-    pub history_id: i64,
-    pub id: String,
-    /// The split that made this child.
-    pub family: i64,
-    /// 1 for a child, 2 for a grandchild.
-    pub depth: u32,
-}
-
-/// What a step that paused needs in order to go on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Resume {
-    /// The job's own note.
-    pub memo: String,
-    /// The children that it waited for.
-    pub family: Option<i64>,
-}
-
-/// Where a failed order goes on when it is retried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FailedAt {
-    pub place: Place,
-    pub outer: Option<Place>,
-    pub visit: u32,
-    pub resume: Option<Resume>,
-}
-
-/// What is settled when an order is made, and passed on to its next run if it repeats.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Origin {
-    #[serde(skip_serializing_if = "is_default")]
-    pub kind: Kind,
-    #[serde(skip_serializing_if = "is_default")]
-    pub cause: Cause,
-    #[serde(skip_serializing_if = "is_default")]
-    pub caller: Option<Caller>,
-    /// A caller caused it, if only through a parent, so by default its failure stops no job.
-    #[serde(skip_serializing_if = "is_default")]
-    pub from_service: bool,
-    /// The name of the service whose `forward_xslt_stylesheet` gets the result.
-    #[serde(skip_serializing_if = "is_default")]
-    pub web_service: Option<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub parent: Option<Parent>,
-    /// The history id of the order that this one reports on.
-    #[serde(skip_serializing_if = "is_default")]
-    pub subject: Option<i64>,
-    /// Set if the configuration defines it; changes when that definition does.
-    #[serde(skip_serializing_if = "is_default")]
-    pub permanent: Option<String>,
-    /// The file of a file order, or those that triggered a start.
-    #[serde(skip_serializing_if = "is_default")]
-    pub files: Vec<String>,
-    /// What a file order's file was like when it was taken, so that a sink knows it again.
-    #[serde(skip_serializing_if = "is_default")]
-    pub file_version: Option<u64>,
-    /// Its content's digest, if it was taken again because it had changed under the order before.
-    #[serde(skip_serializing_if = "is_default")]
-    pub file_digest: Option<String>,
-    /// Secrets that its payload may hold, though no parameter does: one that was replaced, or a job's own.
-    #[serde(skip_serializing_if = "is_default")]
-    pub loose_secrets: Vec<String>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub environment: Vec<(String, String)>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub traceparent: Option<String>,
-    /// The name of its folder, if that had to be filled before the order had a history id.
-    #[serde(skip_serializing_if = "is_default")]
-    pub folder: Option<String>,
-}
-
-/// What an order has been through.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress {
-    #[serde(skip_serializing_if = "is_default", with = "microsecond::optional")]
-    pub started: Option<Timestamp>,
-    #[serde(skip_serializing_if = "is_default", with = "microsecond::optional")]
-    pub ended: Option<Timestamp>,
-    /// It counts toward its chain's `max_orders`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub admitted: bool,
-    /// Counts the nodes entered. Repeats of a step share a visit, and so an idempotency key.
-    pub visit: u32,
-    /// Counts its history entries.
-    #[serde(skip_serializing_if = "is_default")]
-    pub steps: u32,
-    #[serde(skip_serializing_if = "is_default")]
-    pub last_task: Option<i64>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub last_step_failed: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub setbacks: u32,
-    /// Crashes during the present step.
-    #[serde(skip_serializing_if = "is_default")]
-    pub interruptions: u32,
-    /// Children made so far, by all of its splits.
-    #[serde(skip_serializing_if = "is_default")]
-    pub children: u32,
-    /// A job has answered the caller.
-    #[serde(skip_serializing_if = "is_default")]
-    pub responded: bool,
-    #[serde(skip_serializing_if = "is_default")]
-    pub error: Option<Failure>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub failed_at: Option<Box<FailedAt>>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub resume: Option<Resume>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub ending: Option<Ending>,
-    /// The children that it was waiting for when it was cancelled.
-    #[serde(skip_serializing_if = "is_default")]
-    pub abandoned: Option<i64>,
-    /// What it will wait for once it is no longer [`Phase::Behind`].
-    #[serde(skip_serializing_if = "is_default")]
-    pub phase_after: Option<Phase>,
-    /// When it ended, a secret was erased from its payload.
-    #[serde(skip_serializing_if = "is_default")]
-    pub payload_masked: bool,
-    /// The size of its contents, 0 only if it has none, so that the engine can bound the bytes that it loads.
-    #[serde(skip_serializing_if = "is_default")]
-    pub content_bytes: usize,
-    /// Those of its payload, request and response that are too large for its row.
-    #[serde(skip_serializing_if = "is_default")]
-    pub apart: [Option<Apart>; 3],
 }
 
 /// Its serialised form is the stored one: a new field needs a default, and a changed one a migration.
@@ -323,6 +170,11 @@ impl Order {
     /// A synchronous caller need wait no longer.
     pub fn is_answered(&self) -> bool {
         self.progress.responded || self.has_ended()
+    }
+
+    /// Its end may make a next run.
+    pub fn repeats(&self) -> bool {
+        self.run_time.is_some() || self.origin.permanent.is_some()
     }
 
     pub fn is_ready(&self) -> bool {
@@ -403,11 +255,7 @@ impl Order {
 
     /// Replaces each secret, wherever in the order it stands.
     pub fn mask(&mut self, secrets: &Secrets) {
-        let mut params = std::mem::take(&mut self.params).iter().cloned().collect::<Vec<_>>();
-        for param in &mut params {
-            if param.secret { MASK.clone_into(&mut param.value) } else { secrets.mask(&mut param.value) }
-        }
-        self.params = params.into_iter().collect();
+        self.params.mask(secrets);
         self.origin.loose_secrets.clear();
         secrets.mask(&mut self.title);
         secrets.mask(&mut self.state_text);
