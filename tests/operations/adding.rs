@@ -1,5 +1,5 @@
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fixtures::*;
 use crate::support::send;
@@ -50,6 +50,8 @@ async fn a_payload_comes_back_as_it_was_sent() {
 async fn a_mistake_is_named_and_leaves_no_order() {
     let server = plain().await;
     let deep = format!(r#"{{"job_chain": "quick", "payload": {}{}}}"#, "[".repeat(5000), "]".repeat(5000));
+    let params: Value = (0..10_002).map(|number| (format!("p{number}"), 1)).collect();
+    let crowded = json!({"job_chain": "quick", "params": params}).to_string();
     for (body, status, cause) in [
         ("", 400, "job_chain"),
         ("{", 400, "cannot be read"),
@@ -59,6 +61,8 @@ async fn a_mistake_is_named_and_leaves_no_order() {
         (r#"{"job_chain": "nope"}"#, 404, "no job chain"),
         (r#"{"job_chain": "quick", "parms": {}}"#, 400, "unknown field `parms`"),
         (r#"{"job_chain": "quick", "priority": "high"}"#, 400, "priority: invalid type"),
+        (r#"{"job_chain": "quick", "params": ["a"]}"#, 400, "`params` must be a JSON object"),
+        (&crowded, 400, "at most 10000 parameters"),
         (r#"{"job_chain": "quick", "at": "soon"}"#, 400, "`at`"),
         (r#"{"job_chain": "quick", "state": "x"}"#, 400, "no state"),
         (r#"{"job_chain": "quick", "params": {"a": "\u0000"}}"#, 400, "NUL"),

@@ -5,12 +5,13 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::api::call::Call;
 use crate::api::gateway::Gateway;
 use crate::api::idempotency::order_key;
-use crate::api::json_input::{Members, read_body, read_params, read_start};
+use crate::api::json_input::{read_body, read_params, read_start};
 use crate::api::operations::add;
 use crate::api::rejection::Rejection;
 use crate::document::offload;
@@ -43,8 +44,7 @@ struct WantedOrder {
     workflow_path: String,
     #[serde(default)]
     order_name: String,
-    #[serde(default)]
-    arguments: Members,
+    arguments: Option<Box<RawValue>>,
     scheduled_for: Option<String>,
     time_zone: Option<String>,
     #[serde(default)]
@@ -91,7 +91,7 @@ impl WantedOrder {
             title: self.order_name,
             priority: self.priority,
             start: read_start("scheduledFor", self.scheduled_for.as_deref(), &zone)?,
-            params: read_params(self.arguments, false)?,
+            params: read_params("arguments", self.arguments.as_deref(), false, &definitions.settings.limits)?,
             ..NewOrder::new(Target::Chain(ObjectPath::new(&self.workflow_path)))
         };
         draft(&order, "new".into(), 0, definitions, Timestamp::now())?;

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::{Answer, Request};
 use crate::api::idempotency::order_key;
-use crate::api::json_input::{Members, read_body, read_params, read_start};
+use crate::api::json_input::{read_body, read_params, read_start};
 use crate::api::operations::add;
 use crate::api::payloads::file_payload;
 use crate::api::rejection::Rejection;
@@ -29,14 +29,14 @@ struct Wanted {
     job: Option<String>,
     id: Option<String>,
     replace: bool,
-    title: String,
+    title: Option<String>,
     priority: i32,
     at: Option<String>,
     state: Option<String>,
     end_state: Option<String>,
     suspended: bool,
-    params: Members,
-    secret_params: Members,
+    params: Option<Box<RawValue>>,
+    secret_params: Option<Box<RawValue>>,
     payload: Option<Box<RawValue>>,
     payload_type: Option<String>,
     payload_encoding: Option<Encoding>,
@@ -73,12 +73,12 @@ impl Wanted {
             _ => return Err(Rejection::bad_request("name either a `job_chain` or a `job`")),
         };
         let contents = Contents::with_payload(self.payload(limits)?);
-        let mut params = read_params(self.params, false)?;
-        params.merge(&read_params(self.secret_params, true)?);
+        let mut params = read_params("params", self.params.as_deref(), false, limits)?;
+        params.merge(&read_params("secret_params", self.secret_params.as_deref(), true, limits)?);
         Ok(NewOrder {
             id: self.id.filter(|id| !id.is_empty()),
             replace: self.replace,
-            title: self.title,
+            title: self.title.unwrap_or_default(),
             priority: self.priority,
             start: read_start("at", self.at.as_deref(), zone)?,
             state: self.state,
