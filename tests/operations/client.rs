@@ -49,6 +49,19 @@ async fn the_exit_code_tells_how_it_went() {
 }
 
 #[tokio::test]
+async fn a_long_text_does_not_flood_the_terminal() {
+    let server = plain().await;
+    let long = "ü".repeat(100_000);
+    let body =
+        json!({"job_chain": "quick", "id": "l", "title": long, "params": {"a": long}, "payload": long});
+    run_to_end(&server, body).await;
+    for (args, cuts) in [(&["list"][..], 1), (&["show", "l"], 3)] {
+        let printed = order(&server, args).stdout;
+        assert!(printed.len() < 20_000 && printed.matches("cut short").count() == cuts, "{args:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_key_of_any_text_makes_add_safe_to_repeat() {
     let server = plain().await;
     let [first, again] = [(); 2].map(|()| order(&server, &["add", "quick", "--key", "Köln 7"]));

@@ -26,7 +26,7 @@ pub struct Args {
     /// A secret parameter, with the environment variable that holds its value
     #[arg(long, value_name = "NAME=VARIABLE", value_parser = pair)]
     secret: Vec<(String, String)>,
-    /// A file with the payload, or `-` for stdin
+    /// A file with the payload, or `-` for stdin; it is sent as base64, which is a third larger
     #[arg(long, value_name = "FILE")]
     payload: Option<PathBuf>,
     /// Its media type; by default XML, JSON, text or bytes, as the content starts

@@ -6,7 +6,8 @@ use jiff::tz::TimeZone;
 use super::answers::{LogPart, Order, Step};
 use super::terminal::line;
 
-const PAYLOAD_CHARS_SHOWN: usize = 2000;
+/// Of a payload or a cell.
+const MOST_CHARS_SHOWN: usize = 2000;
 /// A longer cell pushes its own row aside, rather than all of them.
 const WIDEST_COLUMN: usize = 48;
 
@@ -96,9 +97,14 @@ fn payload(order: &Order) -> Option<String> {
         return Some(format!("{heading}\n(binary; --json has it in base64)\n"));
     }
     let text: String = serde_json::from_str(json).unwrap_or_else(|_| json.to_owned());
-    let shown: String = text.chars().take(PAYLOAD_CHARS_SHOWN).collect();
-    let rest = if shown.len() < text.len() { "\n(cut short; --json has all of it)" } else { "" };
-    Some(format!("{heading}\n{}{rest}\n", shown.trim_end()))
+    Some(format!("{heading}\n{}\n", shortened(text.trim_end())))
+}
+
+fn shortened(text: &str) -> String {
+    match text.char_indices().nth(MOST_CHARS_SHOWN) {
+        Some((end, _)) => format!("{} (cut short; --json has all of it)", &text[..end]),
+        None => text.to_owned(),
+    }
 }
 
 fn time(time: Timestamp) -> String {
@@ -107,7 +113,7 @@ fn time(time: Timestamp) -> String {
 
 fn table<const N: usize>(headings: &[&str], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let headings = (!headings.is_empty()).then(|| std::array::from_fn(|column| headings[column].to_owned()));
-    let rows = rows.into_iter().map(|row| row.map(|cell| line(&cell)));
+    let rows = rows.into_iter().map(|row| row.map(|cell| line(&shortened(&cell))));
     let rows: Vec<[String; N]> = headings.into_iter().chain(rows).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count().min(WIDEST_COLUMN)).max().unwrap_or(0)
