@@ -3,14 +3,13 @@
 use serde_json::Value;
 
 use crate::api::console::excerpt::indent;
-use crate::api::services::SOS;
+use crate::api::services::{SOS, Soap};
 use crate::document::xml::Writer;
 use crate::model::access::{Authentication, Scheme};
 use crate::model::service::Service;
 use crate::model::service::contract::{ElementName, Field, Side};
 use crate::model::service::value::ValueType;
 
-const SOAP_11: &str = "http://schemas.xmlsoap.org/soap/envelope/";
 /// Linux starts no program with an argument of twice this length.
 const LONGEST_ARGUMENT: usize = 64 << 10;
 
@@ -40,8 +39,10 @@ impl Sample {
 
     fn soap(name: &str, write_body: impl FnOnce(&mut Writer)) -> Self {
         let mut out = Writer::new();
-        write_body(out.open("soap:Envelope").attribute("xmlns:soap", SOAP_11).open("soap:Body"));
-        Self::indented(name, "text/xml", out.finish())
+        write_body(
+            out.open("soap:Envelope").attribute("xmlns:soap", Soap::V11.namespace()).open("soap:Body"),
+        );
+        Self::indented(name, Soap::V11.media_type(), out.finish())
     }
 
     fn json(service: &Service) -> Self {
