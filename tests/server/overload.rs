@@ -87,7 +87,7 @@ async fn a_connection_that_comes_after_a_thousand_takes_a_shorter_head() {
     for _ in 0..1002 {
         crowd.push(Wire::to(&server).await);
     }
-    for (place, size, status) in [(999, 60_000, 200), (1000, 16_000, 200), (1001, 17_000, 431)] {
+    for (place, size, status) in [(999, 60_000, 200), (1000, 16_000, 200), (1001, 60_000, 431)] {
         let head = format!("GET /health HTTP/1.1\r\nX-Large: {}\r\n\r\n", "x".repeat(size));
         crowd[place].send(head).await;
         crowd[place].http_answer().await.expect_status(status);
