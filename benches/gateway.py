@@ -34,6 +34,8 @@ class Gateway:
     pid: int
     folder: Path
     startup_seconds: float
+    # Of the last port: the one for TLS, if there are two.
+    last_url: str
 
     def request(
         self, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None
@@ -100,21 +102,28 @@ class Gateway:
 
 
 @contextlib.contextmanager
-def gateway(config: str, *arguments: str, files: Mapping[str, str] | None = None) -> Iterator[Gateway]:
-    """`config` names a file in `configs/`; `files` are written beside the copy of it that is served."""
+def gateway(
+    config: str, *arguments: str, files: Mapping[str, str] | None = None, cap_mib: int | None = None
+) -> Iterator[Gateway]:
+    """`config` names a file in `configs/`; `files` are written beside the copy of it that is served.
+
+    Past `cap_mib`, the system refuses the gateway memory, which ends it.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for path, text in {"scheduler.xml": (HERE / "configs" / config).read_text(), **(files or {})}.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(text)
-        command, started = [str(BINARY), "serve", "--port", "0", *arguments], time.monotonic()
+        cap = ["prlimit", f"--data={cap_mib << 20}"] if cap_mib else []
+        command, started = [*cap, str(BINARY), "serve", "--port", "0", *arguments], time.monotonic()
         with (
             (folder / "log").open("w") as log,
             running(command, cwd=folder, stdout=subprocess.PIPE, stderr=log) as process,
         ):
-            line = process.stdout.readline().decode() if process.stdout else ""
-            expect(line.startswith("listening on "), (folder / "log").read_text())
-            server = Gateway(line.split()[-1], process.pid, folder, time.monotonic() - started)
+            lines = os.read(process.stdout.fileno(), 4096).decode().splitlines() if process.stdout else []
+            expect(lines, (folder / "log").read_text())
+            urls = [line.removeprefix("listening on ") for line in lines]
+            server = Gateway(urls[0], process.pid, folder, time.monotonic() - started, urls[-1])
             expect(not server.metric("jobgate_configuration_errors"), (folder / "log").read_text())
             yield server
 

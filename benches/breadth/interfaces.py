@@ -32,9 +32,13 @@ def commands(server: Gateway, payload: bytes) -> RoundTrip:
     return lambda: server.call("/", add_and_show(payload))
 
 
-def send_raw(server: Gateway, command: bytes) -> bytes:
+def connect(server: Gateway) -> socket.socket:
     address = urllib.parse.urlsplit(server.url)
-    with socket.create_connection((address.hostname, address.port), timeout=300) as connection:
+    return socket.create_connection((address.hostname, address.port), timeout=300)
+
+
+def send_raw(server: Gateway, command: bytes) -> bytes:
+    with connect(server) as connection:
         connection.sendall(command)
         chunks = [connection.recv(1 << 20)]
         while chunks[-1] and not chunks[-1].endswith(b"\0"):

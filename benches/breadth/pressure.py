@@ -1,6 +1,5 @@
 """Small calls beside large or many others, and more calls than the gateway takes."""
 
-import resource
 import time
 from collections.abc import Callable
 
@@ -95,8 +94,6 @@ def too_large(server: Gateway, store: str, seconds: int) -> None:
 
 
 def run(stores: Stores, seconds: int) -> None:
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     goals_header()
     for measure in (beside_large, beside_busy, too_many, too_large):
         for store, fresh in stores.items():
