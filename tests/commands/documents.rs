@@ -64,6 +64,14 @@ async fn a_doctype_and_deep_nesting_are_refused() {
 }
 
 #[tokio::test]
+async fn a_document_with_too_many_commands_runs_none() {
+    let server = Scene::simple(NOTE).start().await;
+    let commands = format!("<commands>{FIRST}{}</commands>", "<check_folders/>".repeat(100_000));
+    server.try_command(&commands).await.expect_text("at most 100000 commands");
+    assert_eq!(server.command(SHOW_CHAIN).await.xpath("//job_chain/@orders"), "0");
+}
+
+#[tokio::test]
 async fn start_up_commands_run_and_a_failing_one_stops_the_start() {
     let scene = |commands: &str| {
         Scene::with(&format!("<commands>{commands}</commands>")).job("j", "", NOTE).one_node("")
