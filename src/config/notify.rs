@@ -1,8 +1,8 @@
 //! `<notify>`, in a chain, a job or the whole configuration.
 
 use super::{Code, Element, Kind, http, when};
+use crate::model::addressee::{Fingerprint, Mark};
 use crate::model::notify::{Happening, Notify};
-use crate::model::order;
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
 use crate::model::words;
@@ -27,8 +27,8 @@ pub fn read(element: &Element<'_>) -> Option<Notify> {
         Some(state) if !element.has("on") => (vec![Happening::Reached(state)], None),
         state => (element.need_parsed("on", happenings)?, state),
     };
-    let (job, kind, params) = receiver?;
-    Some(Notify { on, state, when, job, kind, params })
+    let (job, mark, params) = receiver?;
+    Some(Notify { on, state, when, job, mark, params })
 }
 
 fn happenings(text: &str) -> Result<Vec<Happening>, &'static str> {
@@ -43,21 +43,31 @@ fn happenings(text: &str) -> Result<Vec<Happening>, &'static str> {
     list.ok_or("use `ended`, `succeeded`, `failed`, `suspended` or `stopped`, or several of them")
 }
 
-fn receiver(element: &Element<'_>) -> Option<(ObjectPath, order::Kind, Params)> {
+fn receiver(element: &Element<'_>) -> Option<(ObjectPath, Option<Mark>, Params)> {
     match (element.child("http"), element.child("start_job")) {
         (Some(call), None) => {
             let job = element.hidden_job(http::read_delivery(&call)?);
-            Some((job, order::Kind::Delivery, Params::default()))
+            Some((job, Some(mark(element, &call)), Params::default()))
         }
         (None, Some(start)) => {
             let params = start.params();
             let job = start.need_reference("job", Kind::Job)?;
-            Some((job, order::Kind::Task, params))
+            Some((job, None, params))
         }
         (call, start) => {
             call.iter().chain(&start).for_each(Element::opaque);
             element.error(Code::Syntax, "<notify> holds either an <http> or a <start_job>; give exactly one");
             None
         }
+    }
+}
+
+fn mark(element: &Element<'_>, call: &Element<'_>) -> Mark {
+    let [on, state] = ["on", "state"].map(|name| element.text(name).unwrap_or_default());
+    let when = element.node().children().filter(|child| child.name() == "when");
+    let when: String = when.map(|when| when.to_xml()).collect();
+    Mark {
+        occasion: Fingerprint::of(&format!("{on}/{state}/{when}")),
+        call: Fingerprint::of(&call.node().to_xml()),
     }
 }

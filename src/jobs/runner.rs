@@ -103,6 +103,7 @@ impl Runner {
             Action::Split(splitter) => work::interruptible(step, split::run(splitter, step)),
             Action::Exchange(folders) => work::done(exchange::run(folders, step)),
             Action::RunTicket(runner) => work::done(ticket::run(runner, step)),
+            Action::Notify => work::interruptible(step, delivery::notify(&self.connections, step)),
             Action::Forward => {
                 work::interruptible(step, delivery::forward(self.host(), &self.connections, step))
             }

@@ -17,6 +17,8 @@ use super::transform::{Format, Transform};
 pub const FORWARDER: &str = "/scheduler_service_forwarder";
 /// The built-in job that posts a result to the caller's reply address.
 pub const CALLBACK: &str = "/scheduler_service_callback";
+/// The built-in job that makes the call of a `<notify>` or an `<ack>`.
+pub const NOTIFIER: &str = "/scheduler_notifier";
 
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -37,6 +39,7 @@ pub enum Action {
     RunTicket(Arc<TicketRunner>),
     Forward,
     Callback,
+    Notify,
 }
 
 impl Action {

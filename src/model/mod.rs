@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod action;
+pub mod addressee;
 pub mod advance;
 pub mod chain;
 pub mod command;

@@ -1,5 +1,7 @@
 //! `<notify>`: an order that is made when something happens to another.
 
+use super::action::NOTIFIER;
+use super::addressee::{Addressee, Mark};
 use super::command::NewOrder;
 use super::condition::Conditions;
 use super::order::{Kind, Order, Target};
@@ -27,8 +29,8 @@ pub struct Notify {
     pub when: Conditions,
     /// The job of `<start_job>`, or the hidden job that the configuration makes of `<http>`.
     pub job: ObjectPath,
-    /// `Task` for `<start_job>`, `Delivery` for `<http>`.
-    pub kind: Kind,
+    /// Only one with an `<http>` has it.
+    pub mark: Option<Mark>,
     pub params: Params,
 }
 
@@ -39,12 +41,17 @@ impl Notify {
         happened: &[Happening],
         subject: &Order,
         job: Option<&ObjectPath>,
+        addressee: impl FnOnce(Mark) -> Addressee,
     ) -> Option<NewOrder> {
         let applies = self.on.iter().any(|on| happened.contains(on))
             && self.state.as_ref().is_none_or(|state| *state == subject.place.state)
             && self.when.hold(|name| subject.variable(name));
         applies.then(|| {
-            let mut report = about(subject, self.job.clone(), self.kind);
+            let mut report = match self.mark {
+                Some(_) => about(subject, ObjectPath::new(NOTIFIER), Kind::Delivery),
+                None => about(subject, self.job.clone(), Kind::Task),
+            };
+            report.origin.addressee = self.mark.map(addressee).map(Box::new);
             report.params = subject.params.clone();
             report.params.merge(&self.params);
             for name in ["id", "parent", "job_chain", "state", "status", "error", "title"] {

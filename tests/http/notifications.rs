@@ -1,6 +1,6 @@
 //! `<notify>`.
 
-use crate::support::{Mock, MockReply, Server};
+use crate::support::{Mock, MockReply, Server, until};
 use crate::{chain_with, ok};
 
 /// It fails unless the order has the parameter `good`.
@@ -65,4 +65,57 @@ async fn a_jobs_failure_starts_another_job() {
     let server = Server::start(&config).await;
     server.command(r#"<start_job job="nightly"/>"#).await;
     assert!(mock.wait_for(1).await[0].text().starts_with("ops: nightly: ${good} has no value"));
+}
+
+/// A notification to `/a` is waiting when its list is edited. Returns the gateway, with the list `edited`.
+async fn edit_while_waiting(mock: &Mock, at_top: bool, edited: &[(&str, &str)]) -> Server {
+    let config = |list: &[(&str, &str)]| {
+        let notify = |(on, path): &(&str, &str)| {
+            format!(r#"<notify on="{on}"><http url="{}"/></notify>"#, mock.url(path))
+        };
+        let list: String = list.iter().map(notify).collect();
+        if at_top { chain_with("<set/>", "") + &list } else { chain_with("<set/>", &list) }
+    };
+    let mut server = Server::start(&config(&[("failed", "/x"), ("ended", "/b"), ("ended", "/a")])).await;
+    server.run_order("call", &[]).await;
+    until("both calls", async || calls_to(mock, "/a") > 0 && calls_to(mock, "/b") > 0).await;
+    server.terminate().await;
+    server.configure(&config(edited));
+    server.restart().await;
+    server
+}
+
+fn refusing_a() -> Mock {
+    Mock::start(|request| MockReply::status(if request.target == "/a" { 500 } else { 200 }))
+}
+
+fn calls_to(mock: &Mock, path: &str) -> usize {
+    mock.requests().iter().filter(|request| request.target == path).count()
+}
+
+#[tokio::test]
+async fn a_waiting_notification_follows_its_element_through_edits() {
+    let check = async |at_top, edited: &[(&str, &str)], expected: &str| {
+        let mock = refusing_a();
+        let _server = edit_while_waiting(&mock, at_top, edited).await;
+        let before = usize::from(expected == "/a") * calls_to(&mock, "/a");
+        until(expected, async || calls_to(&mock, expected) > before).await;
+        assert_eq!([calls_to(&mock, "/b"), calls_to(&mock, "/x")], [1, 0], "{edited:?}");
+    };
+    tokio::join!(
+        check(false, &[("ended", "/a"), ("ended", "/b"), ("failed", "/x")], "/a"),
+        check(true, &[("ended", "/a"), ("failed", "/x"), ("ended", "/b")], "/a"),
+        check(false, &[("failed ended", "/a")], "/a"),
+        check(false, &[("ended", "/corrected"), ("failed", "/y"), ("ended", "/b")], "/corrected"),
+    );
+}
+
+#[tokio::test]
+async fn a_waiting_notification_whose_element_is_gone_goes_to_no_other() {
+    let mock = refusing_a();
+    let server =
+        edit_while_waiting(&mock, false, &[("failed", "/x"), ("ended", "/b"), ("failed", "/y")]).await;
+    until("the next try", async || server.get("/api/deliveries").await.text().contains("JOBGATE-NOTIFY"))
+        .await;
+    assert_eq!(["/b", "/x", "/y"].map(|path| calls_to(&mock, path)), [1, 0, 0]);
 }

@@ -13,7 +13,7 @@ use super::params::{self, Values};
 use super::problem::Code;
 use super::reading::Kind;
 use super::{commands, http, run_time};
-use crate::model::action::{Action, CALLBACK, FORWARDER};
+use crate::model::action::{Action, CALLBACK, FORWARDER, NOTIFIER};
 use crate::model::job::{DirectoryTrigger, Job, LockUse};
 use crate::model::params::Params;
 use crate::model::path::ObjectPath;
@@ -30,7 +30,8 @@ pub struct UnlinkedJob {
 
 /// The jobs that exist without being defined. A `<job>` of the same name amends them.
 pub fn predefined() -> impl Iterator<Item = Job> {
-    [(FORWARDER, Action::Forward), (CALLBACK, Action::Callback)].into_iter().map(|(path, action)| Job {
+    let jobs = [(FORWARDER, Action::Forward), (CALLBACK, Action::Callback), (NOTIFIER, Action::Notify)];
+    jobs.into_iter().map(|(path, action)| Job {
         visible: false,
         for_orders: true,
         ..Job::new(ObjectPath::new(path), action)

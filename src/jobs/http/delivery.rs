@@ -1,19 +1,31 @@
-//! The gateway's own two jobs: forwarding a result, and calling a caller back. The engine retries both.
+//! The gateway's own jobs: notifying, forwarding a result, and calling a caller back. The engine retries them.
 
 use http::{HeaderName, Method};
 
-use super::call::{exchange, judge};
+use super::call::{self, exchange, judge};
 use super::error::Error;
 use super::exchange::{Connections, log_body};
 use super::prepare::{Message, header_value, parse_url};
 use super::reply::Reply;
 use crate::document::xml::{Document, Limits};
 use crate::jobs::step::{Host, Outgoing, Step};
+use crate::model::action::Action;
 use crate::model::http::Rules;
 use crate::model::http::statuses::Statuses;
 use crate::model::job::LogLevel;
 use crate::model::outcome::Outcome;
 use crate::model::task::Failure;
+
+pub async fn notify(connections: &Connections, step: &Step<'_>) -> Result<Outcome, Failure> {
+    let path = step.order.origin.addressee.as_ref().and_then(|addressee| addressee.job(step.definitions));
+    let Some(Action::Http(http)) =
+        path.and_then(|path| step.definitions.jobs.get(path)).map(|job| &job.action)
+    else {
+        let cause = "The <notify> or <ack> that this was made for is no longer in the configuration";
+        return Err(Failure::new("JOBGATE-NOTIFY", cause));
+    };
+    call::run(http, connections, step).await
+}
 
 pub async fn forward(
     host: &dyn Host,

@@ -10,10 +10,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 pub use self::draft::{draft, scheduled_start};
+use super::addressee::Addressee;
 use super::command::{Command, NewOrder, OrderChange, Refusal, Start};
 use super::definitions::Definitions;
+use super::job::Job;
 use super::notify::{Happening, Notify};
-use super::order::{Ending, Kind, Order, Phase};
+use super::order::{Ending, Kind, Order, Phase, Target};
 use super::outcome::Outcome;
 use super::path::ObjectPath;
 use super::switches::{JobSwitch, Switches};
@@ -128,21 +130,32 @@ impl Change<'_> {
         let chains = [Some(&self.order.place), self.order.outer.as_ref()]
             .map(|place| place.and_then(|place| definitions.chain_of(&place.target)));
         for chain in chains.into_iter().flatten() {
-            self.notify(&chain.notify, happened, job);
+            self.notify(Some(&Target::Chain(chain.path.clone())), &chain.notify, happened, job);
         }
         // A request of a job ticket is a part of its parent's step, which reports for it.
         let is_part = self.order.origin.kind == Kind::Task && self.order.origin.parent.is_some();
         if !is_part || happened.contains(&Happening::Stopped) {
-            self.notify(&definitions.notify, happened, job);
+            self.notify(None, &definitions.notify, happened, job);
         }
     }
 
-    fn notify(&mut self, list: &[Notify], happened: &[Happening], job: Option<&ObjectPath>) {
+    fn tell_job(&mut self, job: &Job, happened: &[Happening]) {
+        self.notify(Some(&Target::Job(job.path.clone())), &job.notify, happened, Some(&job.path));
+    }
+
+    fn notify(
+        &mut self,
+        owner: Option<&Target>,
+        list: &[Notify],
+        happened: &[Happening],
+        job: Option<&ObjectPath>,
+    ) {
         // Reports about reports would never end.
         if self.order.origin.subject.is_some() || self.order.origin.kind == Kind::Delivery {
             return;
         }
-        let reports = list.iter().filter_map(|notify| notify.report(happened, self.order, job));
+        let addressee = |mark| Addressee::among(owner, mark, list);
+        let reports = list.iter().filter_map(|notify| notify.report(happened, self.order, job, addressee));
         self.effects.extend(reports.map(|report| Effect::AddWithPayload(Box::new(report))));
     }
 

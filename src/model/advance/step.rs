@@ -102,7 +102,7 @@ impl Change<'_> {
             self.order.progress.error = None;
         }
         let result = if failure.or(job_error).is_some() { Happening::Failed } else { Happening::Succeeded };
-        self.notify(&job.notify, &[Happening::Ended, result], Some(&job.path));
+        self.tell_job(job, &[Happening::Ended, result]);
         let paused_until = self.judge_job(job, job_error, is_strict);
         self.run_exit_commands(job, exit_code, rule);
 
@@ -227,7 +227,7 @@ impl Change<'_> {
         let paused_until = switch.paused_until;
         if paused_until.is_none() && !self.rules.switches.is_stopped(job) {
             switch.stopped = Some(true);
-            self.notify(&job.notify, &[Happening::Stopped], Some(&job.path));
+            self.tell_job(job, &[Happening::Stopped]);
             self.announce(&[Happening::Stopped], Some(&job.path));
         }
         self.effects.push(Effect::SetJob(job.path.clone(), switch));

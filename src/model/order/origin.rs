@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
+use crate::model::addressee::Addressee;
 use crate::model::is_default;
 use crate::model::task::Cause;
 
@@ -27,6 +28,9 @@ pub struct Origin {
     /// The history id of the order that this one reports on.
     #[serde(skip_serializing_if = "is_default")]
     pub subject: Option<i64>,
+    /// Whom a notification or an acknowledgement is for.
+    #[serde(skip_serializing_if = "is_default")]
+    pub addressee: Option<Box<Addressee>>,
     /// Set if the configuration defines it; changes when that definition does.
     #[serde(skip_serializing_if = "is_default")]
     pub permanent: Option<String>,

@@ -13,6 +13,8 @@ use crate::jobs::extract::{self, Source};
 use crate::jobs::http::{self, Reply};
 use crate::jobs::log::StepLog;
 use crate::jobs::step::Step;
+use crate::model::action::NOTIFIER;
+use crate::model::addressee::Addressee;
 use crate::model::advance::draft;
 use crate::model::command::{NewOrder, OrderKey};
 use crate::model::contents::{Contents, Payload};
@@ -21,6 +23,7 @@ use crate::model::http::source::HttpSource;
 use crate::model::job::LogLevel;
 use crate::model::order::{Kind, Order, Target};
 use crate::model::outcome::Outcome;
+use crate::model::path::ObjectPath;
 use crate::model::task::Failure;
 
 const CURSOR: &str = "source.cursor";
@@ -160,8 +163,11 @@ impl<'a> Poll<'a> {
     }
 
     fn ack_of(&self, order: &NewOrder) -> Option<NewOrder> {
-        let mut ack = NewOrder::new(Target::Job(self.source.ack.clone()?));
-        ack.title = format!("Acknowledgement for {}", self.source.chain);
+        self.source.ack.as_ref()?;
+        let HttpSource { chain, duty, .. } = self.source;
+        let mut ack = NewOrder::new(Target::Job(ObjectPath::new(NOTIFIER)));
+        ack.title = format!("Acknowledgement for {chain}");
+        ack.origin.addressee = Some(Box::new(Addressee::Ack { chain: chain.clone(), duty: duty.clone() }));
         ack.origin.kind = Kind::Delivery;
         ack.key = order.key.clone().map(|key| OrderKey { key: format!("ack:{}", key.key), ..key });
         ack.params = order.params.clone();
