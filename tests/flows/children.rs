@@ -1,7 +1,7 @@
 //! Children through failures, retries, cancellations, crashes and pruning.
 
 use crate::scene::{WORK, chain, config, job, list, script, splitting};
-use crate::support::{Server, Setup, until};
+use crate::support::{History, Server, Setup, until};
 
 const CONCURRENT: &str = r#"mode="concurrent""#;
 

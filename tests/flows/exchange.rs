@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use crate::scene::{chain, config, job};
-use crate::support::{Server, until};
+use crate::support::{History, Server, until};
 
 const QUICK: &str = r#"interval="0.02" steady_for="0.05""#;
 

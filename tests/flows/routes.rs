@@ -1,7 +1,7 @@
 //! `<route>`.
 
 use crate::scene::{config, script};
-use crate::support::Server;
+use crate::support::{History, Server};
 
 async fn start() -> Server {
     let decide = script(

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
-use crate::support::{Server, Setup, envelope, until};
+use crate::support::{History, Server, Setup, envelope, until};
 
 /// It ends when its input is closed, and so with the test.
 struct Shop(Child);

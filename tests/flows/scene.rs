@@ -1,6 +1,6 @@
 //! Pieces of configuration, and ways to start and watch orders.
 
-use crate::support::{Answer, Server, until};
+use crate::support::{Answer, History, Server, until};
 
 pub const ORDER: &str = "/spooler/answer/history/order";
 pub const PAYLOAD: &str = "/spooler/answer/history/order/xml_payload";
@@ -118,28 +118,6 @@ impl Server {
 }
 
 impl Answer {
-    /// An attribute of the order.
-    pub fn order(&self, attribute: &str) -> String {
-        self.xpath(&format!("{ORDER}/@{attribute}"))
-    }
-
-    #[track_caller]
-    pub fn succeeded(self) -> Self {
-        assert_eq!(self.order("status"), "succeeded", "{}", self.text());
-        self
-    }
-
-    #[track_caller]
-    pub fn failed_with(self, cause: &str) -> Self {
-        assert_eq!(self.order("status"), "failed", "{}", self.text());
-        assert!(
-            self.order("last_error").contains(cause),
-            "`{cause}` is not in: {}",
-            self.order("last_error")
-        );
-        self
-    }
-
     pub fn in_payload(&self, path: &str) -> Vec<String> {
         self.xpath_all(&format!("{PAYLOAD}/{path}"))
     }

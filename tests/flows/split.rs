@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::scene::{ORDER, WORK, chain, config, job, list, script, splitting};
-use crate::support::Server;
+use crate::support::{History, Server};
 
 fn nothing() -> String {
     job("work", "<set/>")

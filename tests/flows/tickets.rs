@@ -1,7 +1,7 @@
 //! `<run_ticket>`.
 
 use crate::scene::{chain, config, job, script};
-use crate::support::Server;
+use crate::support::{History, Server};
 
 /// Notes `text` in the file `ran`, waits while `hold.TEXT` exists, fails if `bad.TEXT` does, and returns `loud`.
 const SHOUT: &str = r#"text=$SCHEDULER_PARAM_TEXT; echo "$text" >> ran
