@@ -129,7 +129,7 @@ fn header<'r>(response: &'r Response, name: &str) -> Option<&'r str> {
 fn set_header(response: &mut Response, name: String, value: String) -> Result<(), Failure> {
     let bad = |why: &str| script_error(format_args!("The header {:?} {why}", format!("{name:.80}")));
     let parsed = HeaderName::try_from(&name).map_err(|_| bad("has no valid name"))?;
-    HeaderValue::try_from(&value).map_err(|_| bad("holds a line break or another control character"))?;
+    HeaderValue::try_from(&value).map_err(|_| bad("may hold only printable ASCII characters"))?;
     response.headers.retain(|(known, _)| !known.eq_ignore_ascii_case(&name));
     let others: usize = response.headers.iter().map(|(name, value)| name.len() + value.len()).sum();
     if others + name.len() + value.len() > MOST_HEADER_BYTES {
