@@ -2,7 +2,7 @@
 
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -11,6 +11,8 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 const CHUNK_BYTES: usize = 64 << 10;
 /// A program can enlarge its pipe to this many chunks.
 const MOST_CHUNKS: usize = 16;
+/// Any program that is being started holds a copy of each of the gateway's pipes until it gets to run.
+const LONGEST_START: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -28,6 +30,17 @@ impl Output {
 
     pub fn is_open(&self) -> bool {
         !self.0.is_empty()
+    }
+
+    /// Whether the program, which has ended, has left a process that holds a pipe. What that writes is dropped.
+    pub fn is_held(&mut self) -> io::Result<bool> {
+        let deadline = Instant::now() + LONGEST_START;
+        while self.is_open()
+            && let Some(left) = deadline.checked_duration_since(Instant::now())
+        {
+            self.read(None, Some(left.max(Duration::from_millis(1))), &mut |_, _| {})?;
+        }
+        Ok(self.is_open())
     }
 
     /// For a caller that reads that stream itself.

@@ -60,9 +60,10 @@ struct Files {
 }
 
 impl Files {
-    fn returned(&self, limits: &Limits) -> Result<Outcome, Failure> {
+    fn returned(mut self, limits: &Limits) -> Result<Outcome, Failure> {
         let params = results::return_values(&self.return_values, limits)?;
         let payload = results::return_payload(&self.return_payload, limits)?;
+        self.return_payload.disable_cleanup(payload.is_none());
         Ok(Outcome { params, payload, ..Outcome::default() })
     }
 }
@@ -116,7 +117,7 @@ impl Execution {
             transcript.iter().for_each(|transcript| transcript.add(stream, bytes));
             if stream == Stream::Stdout { stdout.add(bytes) } else { stderr.add(bytes) }
         })?;
-        let left_processes = output.is_open() || has_members(pid);
+        let left_processes = has_members(pid) || output.is_held().unwrap_or(true);
         processes.discard(output);
         self.copy_log_file();
 
