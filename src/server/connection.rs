@@ -153,15 +153,12 @@ impl Connection {
             // HTTP/2 has no other way to end after one answer.
             self.stopping.cancel();
         }
-        let stream = match (request.version() == Version::HTTP_2).then(|| self.server.streams.admit(&request))
-        {
-            Some(None) => return streams::refusal().into(),
-            stream => stream.flatten(),
-        };
-        let reply = stack::answer(&self, request).await;
-        match stream {
-            Some(stream) => reply_holding(reply, stream).into(),
-            None => reply.into(),
+        if request.version() != Version::HTTP_2 {
+            return stack::answer(&self, request).await.into();
+        }
+        match self.server.streams.admit(&request) {
+            Some(stream) => reply_holding(stack::answer(&self, request).await, stream).into(),
+            None => streams::refusal().into(),
         }
     }
 

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 
 use super::access::admit_raw;
-use super::background::{self, LARGE_BODY};
+use super::background;
 use super::body::{Buffer, LINGER, Pace};
 use super::budget::Share;
 use super::connection::Connection;
@@ -65,7 +65,8 @@ async fn answer(
     let mut share = server.budget.admit(Route::Commands.name(), &settings.limits)?;
     let command = read_command(stream, &mut share, &settings.limits).await?;
 
-    let (gateway, peer, is_large) = (server.gateway.clone(), connection.peer, command.len() >= LARGE_BODY);
+    let (gateway, peer, is_large) =
+        (server.gateway.clone(), connection.peer, background::takes(&command, None));
     let running = async move {
         let (answer, loan) = Loan::during(commands::handle_raw(&gateway, command, level, peer)).await;
         // As over HTTP, an answer that does not fit holds back those that would follow.

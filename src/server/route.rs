@@ -55,7 +55,7 @@ impl<'a> Route<'a> {
         })
     }
 
-    pub fn service(self) -> Option<&'a Arc<Service>> {
+    pub fn service(self) -> Option<&'a Service> {
         match self {
             Self::Service(service) | Self::Order(service, _) => Some(service),
             _ => None,

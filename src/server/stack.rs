@@ -15,14 +15,13 @@ use percent_encoding::percent_decode_str;
 use tracing::Instrument;
 use uuid::Uuid;
 
-use super::background::{self, LARGE_BODY};
 use super::body::Upload;
 use super::budget::{SMALL_ANSWER, Share};
 use super::connection::Connection;
 use super::origin::Origin;
 use super::route::Route;
 use super::sending::reply_holding;
-use super::{Server, access, files, health, refuse};
+use super::{Server, access, background, files, health, refuse};
 use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
@@ -71,7 +70,7 @@ impl Exchange<'_> {
     async fn run(mut self, incoming: Incoming) -> Reply {
         let mut upload = Upload::new(incoming, &self.head.headers, &self.definitions.settings.limits);
         match self.admit(&mut upload).await {
-            Ok((call, share)) if call.body.len() >= LARGE_BODY => {
+            Ok((call, share)) if background::takes(&call.body, self.route.service()) => {
                 Box::pin(self.in_background(call, share)).await
             }
             Ok((call, share)) => carry_out(&self.connection.server, self.route, call, share).await,

@@ -153,14 +153,14 @@ async fn commands_that_ask_for_more_than_fits_are_all_answered_in_turn() {
 }
 
 #[tokio::test]
-async fn the_script_of_a_large_call_has_the_usual_priority() {
+async fn the_script_of_a_large_call_has_the_usual_priority_and_cores() {
     let server = Server::start(
         r#"<http_server><web_service name="s" url_path="/s" job_chain="c"/></http_server>
-           <jobs><job name="j" order="yes"><script language="shell">nice >> @HOME@/seen</script></job></jobs>
+           <jobs><job name="j" order="yes"><script language="shell">(nice; nproc) > @HOME@/seen</script></job></jobs>
            <job_chains><job_chain name="c"><job_chain_node state="j" job="j"/></job_chain></job_chains>"#,
     )
     .await;
     server.post("/s", padded(2 << 20)).await.expect_status(200);
-    let ours = std::process::Command::new("nice").output().unwrap().stdout;
+    let ours = std::process::Command::new("sh").args(["-c", "nice; nproc"]).output().unwrap().stdout;
     assert_eq!(server.read("seen").as_bytes(), ours);
 }
