@@ -8,6 +8,7 @@ mod command_line;
 mod confinement;
 mod editing;
 mod fixtures;
+mod mistakes;
 mod reading;
 mod saxon;
 mod schemas;
