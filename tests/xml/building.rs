@@ -1,7 +1,7 @@
 //! Plain documents are built without libxml2's parser. Both ways must accept the same, and give the same tree.
 
 use fastrand::Rng;
-use jobgate::document::xml::{Document, Limits, Node, Stylesheet};
+use jobgate::document::xml::{Document, Limits, Node, Sink, Stylesheet, TreeWriter, Writer};
 
 use crate::fixtures::{on_root, xsl};
 
@@ -140,4 +140,37 @@ fn libxml2_can_change_and_free_a_tree_that_it_did_not_make() {
         output.root().unwrap().to_xml(),
         r#"<w k="v"><a x="a longer value"><b>new<d/></b>leftright</a></w>"#
     );
+}
+
+fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
+    const VALUES: [&str; 7] =
+        ["", "plain", "<&>\"'", " a\tb\r\nc ", "\0\u{1}\u{ffff}", "Köln 😀", "longer than one block, and then: &"];
+    out.open(pick(rng, &["a", "b.c", "holder"]));
+    for name in ["x", "y", "z"].into_iter().take(rng.usize(..4)) {
+        let value = pick(rng, &VALUES);
+        _ = if rng.bool() { out.attribute(name, value) } else { out.displayed(name, value) };
+    }
+    for _ in 0..rng.usize(..4 - depth) {
+        write_random(rng, out, depth + 1);
+    }
+    _ = match rng.u8(..8) {
+        0 => out.raw("<r xmlns='urn:r' k='&lt;'>t</r>"),
+        _ => out.text(pick(rng, &VALUES)),
+    };
+    out.close();
+}
+
+#[test]
+fn a_document_that_is_written_as_a_tree_equals_its_text() {
+    let copy = Stylesheet::embedded(&xsl("1.0", &on_root("<xsl:copy-of select='.'/>"))).unwrap();
+    for seed in 0..2000 {
+        let (mut text, mut tree) = (Writer::new(), TreeWriter::default());
+        write_random(&mut Rng::with_seed(seed), &mut text, 0);
+        write_random(&mut Rng::with_seed(seed), &mut tree, 0);
+        let expected = Document::parse_str(&text.finish(), &Limits::default()).unwrap().to_xml();
+
+        let mut tree = tree.finish((seed % 2 == 0).then_some("holder")).unwrap();
+        let copied = copy.transform(&mut tree, &[]).unwrap().root().unwrap().to_xml();
+        assert_eq!(Document::parse_str(&copied, &Limits::default()).unwrap().to_xml(), expected, "{seed}");
+    }
 }
