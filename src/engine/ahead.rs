@@ -60,6 +60,10 @@ impl Engine {
     pub(super) async fn run_ahead(&self, new: &NewOrder) -> Option<Ahead> {
         let definitions = self.definitions();
         is_worthwhile(new, &definitions)?;
+        Box::pin(self.run_instant_steps(new, definitions)).await
+    }
+
+    async fn run_instant_steps(&self, new: &NewOrder, definitions: Arc<Definitions>) -> Option<Ahead> {
         let (id, history_id, created) =
             (new.id.clone().unwrap_or_else(new_order_id), self.0.ids.next(), store::now());
         let mut order = draft(new, id.clone(), history_id, &definitions, created).ok()?;

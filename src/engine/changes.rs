@@ -8,11 +8,12 @@ use crate::model::history::AuditEntry;
 use crate::model::order::Order;
 
 impl Engine {
-    pub async fn add(&self, order: NewOrder) -> Result<Added, Error> {
+    /// An order is large, and each future on its way here would hold two copies, hence the box.
+    pub async fn add(&self, order: Box<NewOrder>) -> Result<Added, Error> {
         let ahead = self.run_ahead(&order).await;
         let stash = self.stash(order.contents.bodies()).await?;
         let bodies = stash.offer();
-        let added = self.write(move |turn| turn.offer(bodies).add(order, ahead, None)).await?;
+        let added = self.write(move |turn| turn.offer(bodies).add(*order, ahead, None)).await?;
         tracing::debug!(order = added.order.id, history_id = added.order.history_id, "order accepted");
         Ok(Added { order: added.order.masked(), ..added })
     }

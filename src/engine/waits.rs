@@ -53,14 +53,14 @@ fn cancel_unbegun(turn: &mut Turn<'_, '_>, enrolled: Enrolled) -> store::Result<
 
 impl Engine {
     /// Adds an order and waits. If the time runs out, the order is returned as it is then.
-    pub async fn call(&self, order: NewOrder, wait: Wait) -> Result<OrderDetail, Error> {
+    pub async fn call(&self, order: Box<NewOrder>, wait: Wait) -> Result<OrderDetail, Error> {
         // The caller of an order with a key may come back for it.
         let wait = Wait { cancel_unbegun: wait.cancel_unbegun && order.key.is_none(), ..wait };
         let ahead = self.run_ahead(&order).await;
         let stash = self.stash(order.contents.bodies()).await?;
         let bodies = stash.offer();
         self.wait_for(wait, move |turn, waiter| {
-            Ok(Enrolled::of(&turn.offer(bodies).add(order, ahead, Some(waiter))?.order))
+            Ok(Enrolled::of(&turn.offer(bodies).add(*order, ahead, Some(waiter))?.order))
         })
         .await
     }
@@ -101,7 +101,7 @@ impl Engine {
                 return if is_whole {
                     Ok(detail.masked())
                 } else {
-                    self.order(OrderRef::History(history_id)).await
+                    Box::pin(self.order(OrderRef::History(history_id))).await
                 };
             }
             // The commit that would have answered has failed.
@@ -117,7 +117,7 @@ impl Engine {
         if wait.cancel_unbegun {
             self.write(move |turn| Ok(cancel_unbegun(turn, enrolled)?)).await?;
         }
-        self.order(OrderRef::History(history_id)).await
+        Box::pin(self.order(OrderRef::History(history_id))).await
     }
 }
 

@@ -72,7 +72,7 @@ impl Session<'_> {
         }
         // The rare commands are boxed, so that the future of a common one is small.
         match instruction {
-            Instruction::Change(Command::AddOrder(order)) => return self.add(*order, answer).await,
+            Instruction::Change(Command::AddOrder(order)) => return self.add(order, answer).await,
             Instruction::Change(Command::RemoveOrder(order)) => Box::pin(self.remove_order(order)).await?,
             Instruction::Change(command) => return Box::pin(self.change(command, answer)).await,
             Instruction::Show(_) if answer.room() == 0 => return Err(Error::AnswerTooLarge),
@@ -93,7 +93,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    async fn add(&self, order: NewOrder, answer: &mut Answer<impl Sink>) -> Result<(), Error> {
+    async fn add(&self, order: Box<NewOrder>, answer: &mut Answer<impl Sink>) -> Result<(), Error> {
         if matches!(&order.target, Target::Chain(chain) if chain.relative().is_empty()) {
             return Err(Invalid::new("<add_order> needs the attribute `job_chain`; add it").into());
         }

@@ -92,7 +92,7 @@ impl Attachments {
     }
 
     /// Adds the order once its files are on disk.
-    pub async fn add_with(&self, engine: &Engine, mut order: NewOrder) -> Result<Added, engine::Error> {
+    pub async fn add_with(&self, engine: &Engine, mut order: Box<NewOrder>) -> Result<Added, engine::Error> {
         let name = Uuid::now_v7().to_string();
         let folder = engine.instance().orders_folder.join(&name);
         order.origin.folder = Some(name);

@@ -33,7 +33,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Adds the order, with the call's attachments.
-    pub async fn add(&self, order: NewOrder) -> Result<Added, engine::Error> {
+    pub async fn add(&self, order: Box<NewOrder>) -> Result<Added, engine::Error> {
         match self.attachments.is_empty() {
             true => self.gateway.engine.add(order).await,
             false => Box::pin(self.attachments.add_with(&self.gateway.engine, order)).await,
@@ -41,7 +41,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// As [`Self::add`], and waits.
-    pub async fn add_and_wait(&self, order: NewOrder, wait: Wait) -> Result<OrderDetail, engine::Error> {
+    pub async fn add_and_wait(&self, order: Box<NewOrder>, wait: Wait) -> Result<OrderDetail, engine::Error> {
         if self.attachments.is_empty() {
             return self.gateway.engine.call(order, wait).await;
         }

@@ -73,7 +73,8 @@ async fn run(exchange: &Exchange<'_>, format: Format) -> Result<Reply, Fault> {
         }
         Format::Json | Format::Form => call.body.clone(),
     })?;
-    let mut order = NewOrder { params, contents: Contents::with_payload(payload), ..exchange.new_order() };
+    let mut order = Box::new(exchange.new_order());
+    (order.params, order.contents) = (params, Contents::with_payload(payload));
     exchange.admit(&mut order, &Terms { key, is_payload_checked: true, ..Terms::default() })?;
 
     let detail = match Preference::of(call) {
@@ -96,7 +97,7 @@ fn patient(exchange: &Exchange<'_>, time: Duration) -> Wait {
     Wait { until: Until::Answered, timeout: time.min(exchange.service.timeout), cancel_unbegun: false }
 }
 
-async fn accept(exchange: &Exchange<'_>, order: NewOrder) -> Result<Reply, Fault> {
+async fn accept(exchange: &Exchange<'_>, order: Box<NewOrder>) -> Result<Reply, Fault> {
     let engine = &exchange.gateway.engine;
     let mut contents = Contents::with_payload(order.contents.payload.clone());
     contents.mask(&order.params.secrets().collect());

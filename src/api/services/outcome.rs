@@ -75,7 +75,7 @@ fn failure_text(order: &Order) -> String {
 impl Exchange<'_> {
     /// Adds the order and waits until it is answered. If the service's time runs out first, or the caller hangs
     /// up, an order that has not begun is cancelled.
-    pub async fn call_and_wait(&self, order: NewOrder) -> Result<OrderDetail, Fault> {
+    pub async fn call_and_wait(&self, order: Box<NewOrder>) -> Result<OrderDetail, Fault> {
         let (started, timeout) = (Instant::now(), self.service.timeout);
         let wait = Wait { until: Until::Answered, timeout, cancel_unbegun: true };
         let detail = self.add_and_wait(order, wait).await?;

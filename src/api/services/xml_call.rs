@@ -66,13 +66,13 @@ impl<'a> XmlCall<'a> {
             let adds_order = matches!(instruction, Instruction::Change(Command::AddOrder(_)));
             match (instruction, self.described) {
                 (Instruction::Change(Command::AddOrder(order)), _) if has_result && !is_decoupled => {
-                    match Box::pin(self.wait(*order, &mut answer)).await? {
+                    match Box::pin(self.wait(order, &mut answer)).await? {
                         Waited::Reply(reply) => return Ok(reply),
                         Waited::Succeeded(asked) => status = Some(asked),
                     }
                 }
                 (Instruction::Change(Command::AddOrder(order)), Some(operation)) => {
-                    return Box::pin(self.accept(*order, operation)).await;
+                    return Box::pin(self.accept(order, operation)).await;
                 }
                 (instruction, _) => {
                     if let Err(error) = self.execute(instruction, &mut answer).await {
@@ -94,7 +94,7 @@ impl<'a> XmlCall<'a> {
         let has_contract = service.contract.output.is_some() || service.fixed_contract().is_some();
         match instruction {
             Instruction::Change(Command::AddOrder(order)) if is_allowed && !attachments.is_empty() => {
-                answer.added(&Box::pin(self.exchange.add(*order)).await?.order, definitions);
+                answer.added(&Box::pin(self.exchange.add(order)).await?.order, definitions);
             }
             Instruction::Show(Show::Order { order, .. } | Show::OrderHistory { order, .. })
                 if has_contract =>
@@ -108,7 +108,7 @@ impl<'a> XmlCall<'a> {
     }
 
     /// Adds the order of a typed or fixed operation whose caller does not wait.
-    async fn accept(&self, order: NewOrder, operation: Described<'_>) -> Result<Reply, Fault> {
+    async fn accept(&self, order: Box<NewOrder>, operation: Described<'_>) -> Result<Reply, Fault> {
         let id = self.exchange.add(order).await?.order.id;
         Ok(match operation.receipt(&id) {
             None => Reply::empty(StatusCode::ACCEPTED).with_header(LOCATION, location(self.exchange, &id)),
@@ -119,7 +119,7 @@ impl<'a> XmlCall<'a> {
         })
     }
 
-    async fn wait(&self, order: NewOrder, answer: &mut Answer) -> Result<Waited, Fault> {
+    async fn wait(&self, order: Box<NewOrder>, answer: &mut Answer) -> Result<Waited, Fault> {
         let definitions = &self.exchange.definitions;
         let shown = Shown::new(self.exchange.call_and_wait(order).await?, self.exchange.service);
         let detail = &shown.detail;

@@ -131,7 +131,7 @@ impl Poller<'_> {
     async fn add_singly(&self, orders: &[NewOrder]) -> Result<Vec<Result<Added, Refusal>>, Error> {
         let mut results = Vec::new();
         for order in orders {
-            results.push(match self.engine.add(order.clone()).await {
+            results.push(match self.engine.add(Box::new(order.clone())).await {
                 Err(Error::Refused(refusal)) => Err(refusal),
                 added => Ok(added?),
             });
