@@ -5,6 +5,7 @@ pub mod postgres_server;
 
 mod contract;
 mod fixture;
+mod log;
 mod searches;
 
 use fixture::Fixture;

@@ -143,8 +143,15 @@ fn libxml2_can_change_and_free_a_tree_that_it_did_not_make() {
 }
 
 fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
-    const VALUES: [&str; 7] =
-        ["", "plain", "<&>\"'", " a\tb\r\nc ", "\0\u{1}\u{ffff}", "Köln 😀", "longer than one block, and then: &"];
+    const VALUES: [&str; 7] = [
+        "",
+        "plain",
+        "<&>\"'",
+        " a\tb\r\nc ",
+        "\0\u{1}\u{ffff}",
+        "Köln 😀",
+        "longer than one block, and then: &",
+    ];
     out.open(pick(rng, &["a", "b.c", "holder"]));
     for name in ["x", "y", "z"].into_iter().take(rng.usize(..4)) {
         let value = pick(rng, &VALUES);
