@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -16,7 +17,7 @@ from .processes import running, until
 from .table import expect
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
-BINARY = TARGET / "release/jobgate"
+BINARY = Path(os.environ.get("JOBGATE_PROGRAM", TARGET / "release/jobgate"))
 JSON = {"Content-Type": "application/json"}
 FILLING_CONNECTIONS = 250
 
@@ -36,6 +37,11 @@ class Gateway:
     startup_seconds: float
     # Of the last port: the one for TLS, if there are two.
     last_url: str
+
+    def stop(self) -> None:
+        """Lets it end in good order. Otherwise it is killed."""
+        os.kill(self.pid, signal.SIGTERM)
+        os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOWAIT)
 
     def request(
         self, path: str, body: bytes | None = None, headers: Mapping[str, str] | None = None

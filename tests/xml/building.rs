@@ -143,6 +143,7 @@ fn libxml2_can_change_and_free_a_tree_that_it_did_not_make() {
 }
 
 fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
+    const RAW: &str = "<r xmlns='urn:r' k='&lt;'>t</r>";
     const VALUES: [&str; 7] = [
         "",
         "plain",
@@ -152,7 +153,7 @@ fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
         "Köln 😀",
         "longer than one block, and then: &",
     ];
-    out.open(pick(rng, &["a", "b.c", "holder"]));
+    out.open(pick(rng, &["a", "b.c"]));
     for name in ["x", "y", "z"].into_iter().take(rng.usize(..4)) {
         let value = pick(rng, &VALUES);
         _ = if rng.bool() { out.attribute(name, value) } else { out.displayed(name, value) };
@@ -161,7 +162,8 @@ fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
         write_random(rng, out, depth + 1);
     }
     _ = match rng.u8(..8) {
-        0 => out.raw("<r xmlns='urn:r' k='&lt;'>t</r>"),
+        0 => out.raw(RAW),
+        1 | 2 => out.open("holder").raw(RAW).close(),
         _ => out.text(pick(rng, &VALUES)),
     };
     out.close();
