@@ -1,8 +1,11 @@
 //! The operations that only read. They do not wait for the writer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 use super::loan::{FREE_BYTES, Loan};
 use super::turn::Halt;
@@ -16,6 +19,10 @@ use crate::model::order::{Kind, Order, Target};
 use crate::model::path::ObjectPath;
 use crate::model::task::Task;
 use crate::store::Tx;
+
+/// Each read takes a thread, even while it waits for one of the store's few connections.
+static READ_THREADS: Semaphore = Semaphore::const_new(16);
+const WAIT_FOR_THREAD: Duration = Duration::from_secs(5);
 
 pub(super) fn find_order(tx: &mut Tx<'_>, wanted: &OrderRef) -> Result<Order, Halt> {
     let (id, chain, owner) = match wanted {
@@ -47,7 +54,12 @@ impl Engine {
         read: impl FnOnce(&mut Tx<'_>) -> Result<T, Halt> + Send + 'static,
     ) -> Result<T, Error> {
         let store = self.0.store.clone();
-        match tokio::task::spawn_blocking(move || store.read(|tx| Halt::split(read(tx)))).await {
+        let place = timeout(WAIT_FOR_THREAD, READ_THREADS.acquire()).await.map_err(|_| Error::Unavailable)?;
+        let reading = tokio::task::spawn_blocking(move || {
+            let _place = place;
+            store.read(|tx| Halt::split(read(tx)))
+        });
+        match reading.await {
             Ok(Ok(result)) => Ok(result?),
             Ok(Err(error)) => {
                 tracing::error!(%error, "the store cannot be read");
