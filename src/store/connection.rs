@@ -29,6 +29,10 @@ pub trait Connection: Send {
     fn define(&mut self, script: &str) -> Result<()>;
     /// Tells the other nodes, at the commit, that this one has changed something.
     fn announce(&mut self, node: i64) -> Result<()>;
+    /// Outside a transaction. A database server does this by itself.
+    fn settle(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// An open transaction. The files beside this one give it its operations.

@@ -37,13 +37,21 @@ thread_local! {
     static BUFFER: RefCell<Buffer> = RefCell::default();
 }
 
+/// SQLite's own handle of the database or of its log. Null if there is none.
+pub fn file_of(connection: &Connection, wanted: c_int) -> *mut File {
+    let mut file: *mut File = null_mut();
+    // SAFETY: the connection is open, and both requests write one pointer.
+    unsafe {
+        ffi::sqlite3_file_control(connection.handle(), c"main".as_ptr(), wanted, (&raw mut file).cast())
+    };
+    file
+}
+
 /// The connection must have its log open, and sync at each commit.
 pub fn install(connection: &Connection) -> Result<()> {
-    let mut file: *mut File = null_mut();
+    let file = file_of(connection, ffi::SQLITE_FCNTL_JOURNAL_POINTER);
     // SAFETY: the connection is open and idle. Every log has the same methods, and they are static.
     unsafe {
-        let wanted = ffi::SQLITE_FCNTL_JOURNAL_POINTER;
-        ffi::sqlite3_file_control(connection.handle(), c"main".as_ptr(), wanted, (&raw mut file).cast());
         let own = file.as_ref().and_then(|file| file.pMethods.as_ref());
         let own = *own.ok_or_else(|| Error::Other("no write-ahead log can be kept here".to_owned()))?;
         let gathering = Methods { xWrite: Some(write), xRead: Some(read), xSync: Some(sync), ..own };

@@ -147,10 +147,7 @@ impl Store {
     /// Does what recent commits have left to be done on disk. Whoever writes much calls this as it goes, so
     /// that the work never piles up in front of others' commits.
     pub fn settle(&self) -> Result<()> {
-        match self.location {
-            Location::Sqlite(_) => self.readers.get()?.query(checkpoints::COPY, &[]).map(drop),
-            Location::Postgres(_) => Ok(()),
-        }
+        self.readers.get()?.settle()
     }
 
     /// Calls `heard` with the node's id whenever a node announces a commit, until `heard` returns false.

@@ -140,6 +140,10 @@ impl Connection for Sqlite {
         Ok(self.connection.execute_batch(&script.replace("BIGINT", "INTEGER").replace("BYTEA", "BLOB"))?)
     }
 
+    fn settle(&mut self) -> Result<()> {
+        checkpoints::copy(&self.connection)
+    }
+
     fn announce(&mut self, _node: i64) -> Result<()> {
         Ok(())
     }
