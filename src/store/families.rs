@@ -91,9 +91,8 @@ impl Tx<'_> {
 
     /// In item order, from after that history id. Those of the parent's other splits may be among them.
     pub fn children_after(&mut self, family: &Family, history_id: i64, most: usize) -> Result<Vec<Order>> {
-        let sql =
-            "SELECT body FROM orders WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
-        self.all(sql, values![family.parent.history_id, history_id.max(family.id()), most])
+        let rest = "WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
+        self.batch(rest, values![family.parent.history_id, history_id.max(family.id()), most])
     }
 
     /// In item order.

@@ -4,6 +4,7 @@
 //! of `head`. So ids become visible in rising order, a limit can be checked and used in one transaction,
 //! and a node knows from `head.revision` whether anything has changed since its own last commit.
 
+mod batches;
 mod checkpoints;
 mod cluster;
 mod connection;

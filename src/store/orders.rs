@@ -16,6 +16,7 @@ pub struct Aged {
     pub history_id: i64,
     pub created: Timestamp,
     pub ended: Option<Timestamp>,
+    pub bytes: usize,
 }
 
 /// Only a chain's key starts with `/`.
@@ -154,18 +155,15 @@ impl Tx<'_> {
 
     /// Those that go first.
     pub fn ready_orders(&mut self, queue: &Queue, most: usize) -> Result<Vec<Order>> {
-        self.all(
-            "SELECT body FROM orders WHERE queue = ?1 ORDER BY priority DESC, history_id LIMIT ?2",
+        self.batch(
+            "WHERE queue = ?1 ORDER BY priority DESC, history_id LIMIT ?2",
             values![&queue_key(queue), most],
         )
     }
 
     /// Soonest first.
     pub fn waking_orders(&mut self, until: Timestamp, most: usize) -> Result<Vec<Order>> {
-        self.all(
-            "SELECT body FROM orders WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2",
-            values![until, most],
-        )
+        self.batch("WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2", values![until, most])
     }
 
     /// Soonest first, after the order with that time and history id.
@@ -225,13 +223,19 @@ impl Tx<'_> {
     /// Oldest first.
     pub fn ages_after(&mut self, history_id: i64, most: usize) -> Result<Vec<Aged>> {
         let rows = self.connection.query(
-            "SELECT history_id, created, ended FROM orders WHERE history_id > ?1 ORDER BY history_id LIMIT ?2",
+            "SELECT history_id, created, ended, CAST(octet_length(body) AS BIGINT) FROM orders
+             WHERE history_id > ?1 ORDER BY history_id LIMIT ?2",
             values![history_id, most],
         )?;
         let ended = |row: &super::connection::Row| row.int_or_null(2).map(|_| row.time(2));
         Ok(rows
             .iter()
-            .map(|row| Aged { history_id: row.int(0), created: row.time(1), ended: ended(row) })
+            .map(|row| Aged {
+                history_id: row.int(0),
+                created: row.time(1),
+                ended: ended(row),
+                bytes: row.count(3),
+            })
             .collect())
     }
 

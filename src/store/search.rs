@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::connection::{Row, Value, values};
+use super::batches::{BATCH_BYTES, OrderRow};
+use super::connection::{Value, values};
 use super::orders::{name_prefix, status_code, target_key};
 use super::{Result, Tx};
 use crate::model::history::{MAX_LISTED, OrderFilter, OrderPage};
-use crate::model::order::{Order, Status};
+use crate::model::order::Status;
 
 /// A search gives up its turn, with a cursor, once it has passed both.
 const LEAST_ROWS: usize = 5000;
@@ -63,21 +64,22 @@ impl Tx<'_> {
         let (indexes, limit) = (Index::choose(filter), filter.limit.min(MAX_LISTED));
         let (mut above, mut below) = self.id_range(filter)?;
         let (started, mut seen, mut batch) = (Instant::now(), 0, limit + 1);
-        let mut page = OrderPage::default();
+        let (mut page, mut bytes) = (OrderPage::default(), 0);
         loop {
             let rows = self.candidates(&indexes, (above, below), filter.oldest_first, batch)?;
-            for row in rows.iter().filter(|row| may_match(filter, row.text(1))) {
-                let order: Order = row.decode(1)?;
+            for row in rows.iter().filter(|row| row.small_body().is_none_or(|body| may_match(filter, body))) {
+                let order = self.order_in(row)?;
                 if !filter.matches(&order) {
                     continue;
                 }
-                if page.orders.len() == limit {
+                if page.orders.len() == limit || bytes > BATCH_BYTES {
                     page.next = page.orders.last().map(|order| order.history_id);
                     return Ok(page);
                 }
                 page.orders.push(order);
+                bytes += row.bytes();
             }
-            let Some(last) = rows.get(batch - 1).map(|row| row.int(0)) else { return Ok(page) };
+            let Some(last) = rows.get(batch - 1).map(OrderRow::history_id) else { return Ok(page) };
             seen += rows.len();
             if seen >= LEAST_ROWS && started.elapsed() > PATIENCE {
                 page.next = Some(last);
@@ -94,20 +96,18 @@ impl Tx<'_> {
         range: (i64, i64),
         oldest_first: bool,
         most: usize,
-    ) -> Result<Vec<Row>> {
+    ) -> Result<Vec<OrderRow>> {
         let direction = if oldest_first { "ASC" } else { "DESC" };
         let mut rows = Vec::new();
         for index in indexes {
             let (condition, value) = index.condition();
             // The sum keeps the planner from walking all orders by history id to find the few with one name.
             let id = if matches!(index, Index::Name(_)) { "history_id + 0" } else { "history_id" };
-            let sql = format!(
-                "SELECT history_id, body FROM orders WHERE {id} > ?1 AND {id} < ?2 AND {condition}
-                 ORDER BY {id} {direction} LIMIT ?3"
-            );
-            rows.extend(self.connection.query(&sql, values![range.0, range.1, most, value])?);
+            let rest =
+                format!("WHERE {id} > ?1 AND {id} < ?2 AND {condition} ORDER BY {id} {direction} LIMIT ?3");
+            rows.extend(self.order_rows(&rest, values![range.0, range.1, most, value])?);
         }
-        rows.sort_by_key(|row| if oldest_first { row.int(0) } else { -row.int(0) });
+        rows.sort_by_key(|row| if oldest_first { row.history_id() } else { -row.history_id() });
         rows.truncate(most);
         Ok(rows)
     }

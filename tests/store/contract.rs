@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use jobgate::model::command::{OrderKey, Owner};
 use jobgate::model::contents::{Contents, Payload, Report, Request, Response};
-use jobgate::model::history::{ClusterNode, Group, Queue, TaskRange};
+use jobgate::model::history::{ClusterNode, Group, OrderFilter, Queue, TaskRange};
 use jobgate::model::order::{Caller, Order, Phase};
 use jobgate::model::outcome::Item;
 use jobgate::model::path::ObjectPath;
@@ -72,6 +72,19 @@ pub fn a_queue_gives_priority_first_and_then_arrival(mut store: Fixture) {
     orders[1].phase = Phase::InStep;
     store.write(|tx| tx.update_order(&orders[1]));
     assert_eq!(history_ids(&store.read(|tx| tx.ready_orders(&queue, 2))), [4, 1]);
+}
+
+pub fn large_orders_come_a_few_at_a_time(mut store: Fixture) {
+    let titled = |history_id, bytes| Order { title: "é".repeat(bytes / 2), ..order(history_id, "x", "c") };
+    let orders = [titled(1, 10), titled(2, 5 << 20), titled(3, 5 << 20), titled(4, 20_000), titled(5, 10)];
+    store.insert(&orders);
+    assert!(store.read(|tx| tx.ready_orders(&Queue::of(&orders[0]).unwrap(), 9)) == orders[..3]);
+
+    let mut filter = OrderFilter { oldest_first: true, limit: 9, ..OrderFilter::default() };
+    let first = store.read(|tx| tx.search(&filter));
+    filter.cursor = first.next;
+    let second = store.read(|tx| tx.search(&filter));
+    assert!(first.orders == orders[..3] && second.orders == orders[3..] && second.next.is_none());
 }
 
 pub fn timers_come_soonest_first(mut store: Fixture) {

@@ -79,7 +79,7 @@ impl Turn<'_, '_> {
             node: self.memory.board.node,
             locks: job.locks.clone(),
             process_class: self.process_class(&live.order.place, job),
-            content_bytes: live.content_bytes(),
+            content_bytes: live.bytes(),
             has_effects: job.has_effects(),
             signal: None,
         });

@@ -198,7 +198,7 @@ impl Turn<'_, '_> {
         let has_room = matches!(self.gate(&queue, job), Gate::Open)
             && self.chain_room(&queue) > 0
             && self.job_room(&queue.place, job) > 0
-            && self.has_memory_for(job, live.content_bytes());
+            && self.has_memory_for(job, live.bytes());
         has_room.then(|| job.clone())
     }
 

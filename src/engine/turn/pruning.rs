@@ -4,9 +4,10 @@ use jiff::Timestamp;
 
 use super::Turn;
 use crate::model::order::Order;
-use crate::store;
+use crate::store::{self, Aged};
 
 const BATCH: usize = 200;
+const BATCH_BYTES: usize = 1 << 20;
 
 pub struct Pruned {
     /// The names of their folders, whether or not they had one.
@@ -18,9 +19,14 @@ pub struct Pruned {
 impl Turn<'_, '_> {
     /// Looks at the orders that follow the history id `after`.
     pub(in crate::engine) fn prune(&mut self, ended_before: Timestamp, after: i64) -> store::Result<Pruned> {
-        let batch = self.tx.ages_after(after, BATCH)?;
-        let reached =
-            batch.get(BATCH - 1).filter(|last| last.created < ended_before).map(|last| last.history_id);
+        let (mut batch, mut bytes) = (self.tx.ages_after(after, BATCH)?, 0);
+        let is_full = |aged: &Aged| {
+            bytes += aged.bytes;
+            bytes > BATCH_BYTES
+        };
+        let last = batch.iter().position(is_full).unwrap_or(BATCH - 1);
+        batch.truncate(last + 1);
+        let reached = batch.get(last).filter(|last| last.created < ended_before).map(|last| last.history_id);
         let old = batch.iter().filter(|aged| aged.ended.is_some_and(|ended| ended < ended_before));
         let mut folders = Vec::new();
         for order in self.tx.orders_among(old.map(|aged| aged.history_id))? {

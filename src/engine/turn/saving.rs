@@ -13,6 +13,9 @@ use crate::model::order::{Ending, Order, Phase, Status};
 use crate::model::task::Task;
 use crate::store;
 
+/// Writing this much more of a row takes as long as a whole small order.
+const BYTES_LIKE_AN_ORDER: usize = 8 << 10;
+
 /// An order that the writer has in hand.
 pub struct Live {
     pub order: Order,
@@ -39,6 +42,15 @@ impl Live {
             Some(contents) => (contents.size() + contents.unread(&self.order.progress.apart)).max(1),
             None => self.order.progress.content_bytes,
         }
+    }
+
+    /// What a step of it holds in memory.
+    pub(super) fn bytes(&self) -> usize {
+        self.content_bytes() + self.row_bytes()
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.order.title.len() + self.order.params.iter().map(|param| param.value.len()).sum::<usize>()
     }
 }
 
@@ -95,6 +107,7 @@ impl Turn<'_, '_> {
     /// The order must have been live when it was read, or be live now.
     pub(super) fn save(&mut self, mut live: Live) -> store::Result<()> {
         self.has_changed = true;
+        self.budget = self.budget.saturating_sub(live.row_bytes() / BYTES_LIKE_AN_ORDER);
         self.regroup(&mut live);
         if live.order.has_ended() {
             self.erase_secrets(&mut live)?;

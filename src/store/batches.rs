@@ -1,0 +1,58 @@
+//! Reads several orders at once, within a bound on their bytes. One parameter can be as large as a request.
+
+use super::connection::{Row, Value};
+use super::{Error, Result, Tx};
+use crate::model::order::Order;
+
+/// A batch ends with the order that takes it past this.
+pub(super) const BATCH_BYTES: usize = 8 << 20;
+
+/// The start of a query for a batch. It leaves out a large order, which is read by itself if it is needed.
+const SELECT_ORDERS: &str =
+    "SELECT history_id, CASE WHEN octet_length(body) <= 16384 THEN body END, CAST(octet_length(body) AS BIGINT)
+     FROM orders";
+
+/// A row of [`SELECT_ORDERS`].
+pub(super) struct OrderRow(Row);
+
+impl OrderRow {
+    pub fn history_id(&self) -> i64 {
+        self.0.int(0)
+    }
+
+    pub fn small_body(&self) -> Option<&str> {
+        Some(self.0.text(1)).filter(|body| !body.is_empty())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.count(2)
+    }
+}
+
+impl Tx<'_> {
+    pub(super) fn order_rows(&mut self, rest: &str, values: &[Value<'_>]) -> Result<Vec<OrderRow>> {
+        let rows = self.connection.query(&format!("{SELECT_ORDERS} {rest}"), values)?;
+        Ok(rows.into_iter().map(OrderRow).collect())
+    }
+
+    pub(super) fn order_in(&mut self, row: &OrderRow) -> Result<Order> {
+        let gone = || Error::Other("an order has gone within a transaction".to_owned());
+        match row.small_body() {
+            Some(_) => row.0.decode(1),
+            None => self.order(row.history_id())?.ok_or_else(gone),
+        }
+    }
+
+    /// The first of the orders that the rest of the query finds: at least one, if there is any.
+    pub(super) fn batch(&mut self, rest: &str, values: &[Value<'_>]) -> Result<Vec<Order>> {
+        let (mut orders, mut bytes) = (Vec::new(), 0);
+        for row in self.order_rows(rest, values)? {
+            orders.push(self.order_in(&row)?);
+            bytes += row.bytes();
+            if bytes > BATCH_BYTES {
+                break;
+            }
+        }
+        Ok(orders)
+    }
+}
