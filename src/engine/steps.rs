@@ -9,8 +9,8 @@ use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio::sync::watch;
 
-use super::Engine;
 use super::lease::Term;
+use super::{Engine, Error};
 use crate::jobs::log::StepLog;
 use crate::jobs::step::Step;
 use crate::model::contents::Contents;
@@ -165,22 +165,29 @@ impl Engine {
         definitions: Arc<Definitions>,
     ) {
         loop {
-            let written = async {
-                let stash =
-                    self.stash(ended.as_ref().map_or([None; 3], |ended| ended.outcome.bodies())).await?;
-                let (bodies, ended, definitions, log) =
-                    (stash.offer(), ended.clone(), definitions.clone(), log.clone());
-                self.write(move |turn| match ended {
-                    Some(ended) => Ok(turn.offer(bodies).end_step(task, &ended, &definitions)?),
-                    None => Ok(turn.interrupt(task, Some(&log.text()))?),
-                })
-                .await
+            let written = match &ended {
+                Some(ended) => self.write_end(task, ended.clone(), definitions.clone()).await,
+                None => {
+                    let log = log.text();
+                    self.write(move |turn| Ok(turn.interrupt(task, Some(&log))?)).await
+                }
             };
-            if written.await.is_ok() || self.0.closing.is_cancelled() {
+            if written.is_ok() || self.0.closing.is_cancelled() {
                 return;
             }
             tokio::time::sleep(PAUSE).await;
         }
+    }
+
+    async fn write_end(
+        &self,
+        task: i64,
+        ended: Arc<Ended>,
+        definitions: Arc<Definitions>,
+    ) -> Result<(), Error> {
+        let mut stash = self.stash(ended.outcome.bodies()).await?;
+        let (items, bodies) = (stash.add_items(&ended).await?, stash.offer());
+        self.write(move |turn| Ok(turn.offer(bodies).end_step(task, &ended, items, &definitions)?)).await
     }
 
     /// For a step with no effects, whose start and end share a commit.

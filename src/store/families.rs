@@ -45,13 +45,15 @@ impl Tx<'_> {
         self.all("SELECT body FROM families WHERE parent = ?1", values![parent])
     }
 
-    pub fn insert_items(&mut self, family: i64, items: &[Item]) -> Result<()> {
+    /// `first` is the index of the first of them among all of the family's.
+    pub fn insert_items(&mut self, family: i64, first: usize, items: &[Item]) -> Result<()> {
         let (mut row, mut payloads) = (Vec::new(), Vec::new());
         for (index, item) in items.iter().enumerate() {
             payloads.extend_from_slice(item.payload.as_ref().map_or(&[], |payload| &payload.bytes));
             row.push((item, payloads.len()));
             if row.len() == ITEMS_IN_A_ROW || payloads.len() >= BYTES_IN_A_ROW || index + 1 == items.len() {
-                self.connection.insert("items", values![family, index + 1, &encode(&row)?, &payloads[..]])?;
+                self.connection
+                    .insert("items", values![family, first + index + 1, &encode(&row)?, &payloads[..]])?;
                 row.clear();
                 payloads.clear();
             }
@@ -75,8 +77,10 @@ impl Tx<'_> {
         Ok(items.split_off(items.len() - (row.count(1) - index as usize)))
     }
 
-    pub fn delete_items(&mut self, family: i64) -> Result<()> {
-        self.connection.execute("DELETE FROM items WHERE family = ?1", values![family])
+    /// Those that share a row with the item at that index, or follow it, are kept.
+    pub fn delete_items(&mut self, family: i64, before: u32) -> Result<()> {
+        let sql = "DELETE FROM items WHERE family = ?1 AND end_index <= ?2";
+        self.connection.execute(sql, values![family, i64::from(before)])
     }
 
     /// A request or item of a job ticket has an order's id, though it runs in no chain.

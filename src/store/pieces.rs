@@ -1,6 +1,7 @@
 //! Large bodies. They are written and deleted a piece at a time, so that no commit takes long.
 //!
 //! A body is *loose* while no order has it. It is then either being written by a node, or waiting to be deleted.
+//! The items of a large split are loose in the same way, under their family's id.
 
 use bytes::Bytes;
 
@@ -50,7 +51,7 @@ impl Tx<'_> {
                 let sql = "DELETE FROM pieces WHERE body = ?1 AND number < ?2";
                 self.connection.execute(sql, values![key, first.count(0) + most])?;
             }
-            None => self.keep_body(key)?,
+            None => self.delete_items(key, u32::MAX).and_then(|()| self.keep_body(key))?,
         }
         Ok(true)
     }

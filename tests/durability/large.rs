@@ -65,3 +65,46 @@ async fn the_pieces_of_replaced_refused_and_pruned_bodies_are_deleted() {
     server.write("go", "");
     until("nothing to be left", async || stored() == 0).await;
 }
+
+const SPLITTING: &str = r#"
+    <jobs>
+      <job name="split" order="yes"><split xpath="/list/i" job_chain="parts" mode="concurrent"/></job>
+      <job name="work" order="yes"><set/></job>
+    </jobs>
+    <job_chains>
+      <job_chain name="main"><job_chain_node state="split" job="split"/></job_chain>
+      <job_chain name="parts"><job_chain_node state="work" job="work"/></job_chain>
+    </job_chains>"#;
+
+async fn add_large_list(server: &Server) {
+    let items: String = (1..=300).map(|number| format!("<i n='{number}'>{}</i>", "x".repeat(6000))).collect();
+    let payload = format!("<xml_payload><list>{items}</list></xml_payload>");
+    server.command(&format!(r#"<add_order job_chain="main" id="o">{payload}</add_order>"#)).await;
+}
+
+#[tokio::test]
+async fn the_items_of_a_large_split_all_become_children_in_order() {
+    let server = Server::start(SPLITTING).await;
+    add_large_list(&server).await;
+
+    let history = server.wait_until_ended("o").await;
+    assert_eq!(history.xpath("count(//result[i/@n = position() and string-length(i) = 6000])"), "300");
+}
+
+#[tokio::test]
+async fn items_that_a_crash_left_half_written_are_deleted() {
+    let mut server = Setup::new(SPLITTING).on_sqlite().start().await;
+    let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
+    // As a node leaves them that has died.
+    let half_written = "INSERT INTO loose_bodies VALUES (-5, (SELECT id FROM nodes));
+        INSERT INTO items VALUES (-5, 1, '[[{}, 0]]', x'')";
+    store.execute_batch(half_written).unwrap();
+
+    server.restart().await;
+    add_large_list(&server).await;
+    assert_eq!(server.wait_until_ended("o").await.xpath(STATUS), "succeeded");
+
+    let left = "SELECT (SELECT count(*) FROM items) + (SELECT count(*) FROM loose_bodies)";
+    until("no item to be left", async || store.query_row(left, [], |row| row.get::<_, i64>(0)).unwrap() == 0)
+        .await;
+}

@@ -75,7 +75,8 @@ pub fn a_queue_gives_priority_first_and_then_arrival(mut store: Fixture) {
 }
 
 pub fn large_orders_come_a_few_at_a_time(mut store: Fixture) {
-    let titled = |history_id, bytes| Order { title: "é".repeat(bytes / 2), ..order(history_id, "x", "c") };
+    let titled =
+        |history_id, bytes: usize| Order { title: "é".repeat(bytes / 2), ..order(history_id, "x", "c") };
     let orders = [titled(1, 10), titled(2, 5 << 20), titled(3, 5 << 20), titled(4, 20_000), titled(5, 10)];
     store.insert(&orders);
     assert!(store.read(|tx| tx.ready_orders(&Queue::of(&orders[0]).unwrap(), 9)) == orders[..3]);
@@ -173,7 +174,7 @@ pub fn items_come_back_from_any_index(mut store: Fixture) {
         ..Item::default()
     };
     let items: Vec<Item> = (0..200).map(item).collect();
-    store.write(|tx| tx.insert_items(5, &items));
+    store.write(|tx| tx.insert_items(5, 0, &items));
 
     for (index, wanted) in (0..).zip(&items) {
         let found = store.read(|tx| tx.items_from(5, index)).pop_front().unwrap();

@@ -68,13 +68,22 @@ impl Turn<'_, '_> {
         self.tx.put_contents(&live.order, contents, !live.is_stored)
     }
 
+    /// False if it is being deleted, since this node was taken for dead while it wrote it.
+    pub(super) fn keep_stashed(&mut self, key: i64) -> store::Result<bool> {
+        let is_whole = self.tx.is_writing_body(key, self.memory.board.node)?;
+        if is_whole {
+            self.tx.keep_body(key)?;
+        }
+        Ok(is_whole)
+    }
+
     fn store_apart(&mut self, body: &Bytes) -> store::Result<i64> {
         let stashed =
             self.stashed.iter().position(|(_, stashed)| identity(Some(stashed)) == identity(Some(body)));
         if let Some((key, _)) = stashed.map(|index| self.stashed.swap_remove(index))
-            && self.tx.is_writing_body(key, self.memory.board.node)?
+            && self.keep_stashed(key)?
         {
-            return self.tx.keep_body(key).map(|()| key);
+            return Ok(key);
         }
         let key = self.next_id();
         body.chunks(PIECE_BYTES)

@@ -108,7 +108,7 @@ impl Turn<'_, '_> {
         let step =
             self.engine.run_unclaimed(task.public_id(), self.now, &live.order, &contents, job, &definitions);
         let ended = step.now_or_never().expect("a trivial step waits for nothing");
-        self.close_step(live, task, &ended, &definitions)
+        self.close_step(live, task, &ended, None, &definitions)
     }
 
     /// Accepts steps that ran before the order was added, as far as they would have been allowed to.
@@ -120,7 +120,7 @@ impl Turn<'_, '_> {
             };
             self.accept_id(step.task_id);
             let task = self.open_step(live, &job, step.task_id, step.started)?;
-            self.close_step(live, task, &step.ended, &definitions)?;
+            self.close_step(live, task, &step.ended, None, &definitions)?;
         }
         Ok(())
     }
@@ -130,10 +130,11 @@ impl Turn<'_, '_> {
         &mut self,
         task: i64,
         ended: &Ended,
+        stashed_items: Option<i64>,
         definitions: &Definitions,
     ) -> store::Result<()> {
         let Some((task, mut live)) = self.release(task)? else { return Ok(()) };
-        self.close_step(&mut live, task, ended, definitions)?;
+        self.close_step(&mut live, task, ended, stashed_items, definitions)?;
         self.settle(live)
     }
 
@@ -148,6 +149,7 @@ impl Turn<'_, '_> {
         live: &mut Live,
         mut task: Task,
         ended: &Ended,
+        stashed_items: Option<i64>,
         definitions: &Definitions,
     ) -> store::Result<()> {
         let outcome = &ended.outcome;
@@ -176,7 +178,9 @@ impl Turn<'_, '_> {
             self.change_contents(live, |contents| contents.response = Some(response.clone()))?;
         }
         let family = match &outcome.verdict {
-            Verdict::Split(split) if !is_void => Some(self.found_family(&mut live.order, split)?),
+            Verdict::Split(split) if !is_void => {
+                Some(self.found_family(&mut live.order, split, stashed_items)?)
+            }
             _ => None,
         };
         Halt::split(self.try_advance(live, Event::StepEnded(outcome), definitions))?.ok();

@@ -15,10 +15,21 @@ use crate::store;
 const MOST_BYTES: usize = 4 << 20;
 
 impl Turn<'_, '_> {
-    pub(super) fn found_family(&mut self, parent: &mut Order, split: &Split) -> store::Result<Family> {
-        let family = Family::new(self.next_id(), parent, split, &self.definitions.settings.limits);
+    pub(super) fn found_family(
+        &mut self,
+        parent: &mut Order,
+        split: &Split,
+        stashed_items: Option<i64>,
+    ) -> store::Result<Family> {
+        let id = match stashed_items {
+            Some(id) if self.keep_stashed(id)? => id,
+            _ => {
+                let id = self.next_id();
+                self.tx.insert_items(id, 0, &split.items).map(|()| id)?
+            }
+        };
+        let family = Family::new(id, parent, split, &self.definitions.settings.limits);
         parent.progress.children += family.total;
-        self.tx.insert_items(family.id(), &split.items)?;
         Ok(family)
     }
 
@@ -87,7 +98,7 @@ impl Turn<'_, '_> {
         for id in ids {
             let Some(family) = self.current_family(id)?.filter(|family| family.wait) else { continue };
             if self.unmade_items_hold(&family, secrets)? {
-                self.tx.delete_items(id)?;
+                self.tx.delete_items(id, family.total)?;
                 self.change_family(id, Family::lose_items)?;
                 has_erased = true;
             }
@@ -163,7 +174,7 @@ impl Turn<'_, '_> {
         self.spend();
         // Items that were never made are kept, since a retry goes on with them.
         if family.made == family.total {
-            self.tx.delete_items(family.id())?;
+            self.tx.delete_items(family.id(), family.total)?;
         }
         self.families.entry(family.id()).and_modify(Family::erase_secrets);
         let waits = |parent: &Order| {
@@ -176,6 +187,7 @@ impl Turn<'_, '_> {
 
     fn grow(&mut self, family: &Family, most: usize) -> store::Result<()> {
         let (id, mut bytes) = (family.id(), 0);
+        self.tx.delete_items(id, family.made)?;
         for item in self.tx.items_from(id, family.made)?.into_iter().take(most) {
             let Some(family) =
                 self.families.get_mut(&id).filter(|family| family.can_grow() && bytes < MOST_BYTES)
