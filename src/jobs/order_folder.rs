@@ -1,7 +1,7 @@
 //! The order's folder around a program: it is there while the program runs, and stays only if it holds something.
 //!
-//! Nothing shows whether a program will use it, so each gets one. Making and removing a folder takes and frees
-//! a block, which can cost more than the whole step. So a folder that was left empty is moved on to the next.
+//! Most programs leave it empty, and making and removing a folder can cost more than the whole step, since it
+//! takes and frees a block of the disk. So an empty one is moved on to the next order.
 
 use std::fs;
 use std::io;
@@ -15,7 +15,7 @@ use super::process::RunFolder;
 
 /// Syncs the folder, or takes it away if it is empty.
 pub fn settle(folder: &Path) -> io::Result<()> {
-    if fs::remove_dir(folder).is_ok() || !folder.is_dir() { Ok(()) } else { durable::sync_tree(folder) }
+    if !folder.is_dir() || fs::remove_dir(folder).is_ok() { Ok(()) } else { durable::sync_tree(folder) }
 }
 
 /// Empty folders. They wait in the run's folder, and go with that.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod execution;
+mod plain;
 mod results;
 mod scripts;
 mod supervision;
