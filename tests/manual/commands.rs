@@ -9,8 +9,8 @@ use crate::page::{Block, Page};
 use crate::reader::Reader;
 
 /// These need root or a container engine, or they build, test or time the project itself.
-const NOT_RUN_HERE: [&str; 7] =
-    ["sudo ", "docker ", "cargo ", "packaging/", "benches/", "./test", "JOBGATE_FAULTS="];
+const NOT_RUN_HERE: [&str; 8] =
+    ["sudo ", "docker ", "cargo ", "packaging/", "benches/", "scripts/", "./test", "JOBGATE_FAULTS="];
 
 struct Shown {
     command: String,
