@@ -167,24 +167,6 @@ async fn a_script_that_the_job_only_calls_finds_the_orders_folder_empty_and_as_n
 }
 
 #[tokio::test]
-async fn only_a_script_that_runs_nothing_but_common_tools_goes_without_a_folder() {
-    let look = "if [ -d data/orders/* ]; then echo made; fi";
-    for (command, expected) in [
-        ("# plain\nname=$(basename /a/b); echo $name | tr b c > out", ""),
-        ("./tool", "made"),
-        ("true && MODE=quick ./tool", "made"),
-        ("echo \"$(./tool)\" > out", "made"),
-        ("`echo ./tool`", "made"),
-        ("tool=./tool; $tool --mode=quick", "made"),
-        ("if ! . ./tool; then exit; fi", "made"),
-    ] {
-        let setup = Setup::new(&chain_of("", &script(&format!("{command}\n{look}"))));
-        let server = setup.file("tool", "#!/bin/sh\ntrue").start().await;
-        assert_eq!(server.run_order("c", &[]).await.succeeded().log().trim(), expected, "{command}");
-    }
-}
-
-#[tokio::test]
 async fn what_a_script_leaves_running_in_its_folder_reaches_no_other_orders() {
     let late = r#"sh -c 'for i in $(seq 3000); do [ -e $0/second ] && break; sleep 0.01; done;
                          touch late; touch $0/written' $home"#;

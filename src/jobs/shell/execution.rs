@@ -13,7 +13,6 @@ use tempfile::TempPath;
 
 use super::Shell;
 use super::arguments::CommandLine;
-use super::plain::is_plain;
 use super::results::{self, FirstLine};
 use super::scripts::{self, Scripts};
 use super::variables::{ORDER_DIR, ParamFile};
@@ -36,31 +35,12 @@ pub struct Execution {
     param_files: Vec<ParamFile>,
     payload: Bytes,
     order_dir: PathBuf,
-    folder_use: FolderUse,
+    /// Such a job may well leave a daemon in it, so it is given no folder that another order gets later.
+    names_order_dir: bool,
     log_file: Option<PathBuf>,
     log: StepLog,
     limits: Limits,
     remote: Remote,
-}
-
-/// What a job's definition shows about its use of the order's folder.
-#[derive(Clone, Copy)]
-enum FolderUse {
-    /// It may well leave a daemon in the folder, so it gets none that goes on to another order.
-    Named,
-    /// By a program that it runs.
-    Possible,
-    Never,
-}
-
-impl FolderUse {
-    fn of(program: &Program, step: &Step<'_>) -> Self {
-        match &program.invocation {
-            _ if program.mentions(step.job, ORDER_DIR) => Self::Named,
-            Invocation::Script(script) if is_plain(script) => Self::Never,
-            _ => Self::Possible,
-        }
-    }
 }
 
 pub struct Finished {
@@ -106,7 +86,7 @@ impl Execution {
             param_files,
             payload: step.contents.payload.as_ref().map(|payload| payload.bytes.clone()).unwrap_or_default(),
             order_dir: step.order_dir(),
-            folder_use: FolderUse::of(program, step),
+            names_order_dir: program.mentions(step.job, ORDER_DIR),
             script,
             log_file: process.and_then(|process| process.log_file.clone()),
             log: step.log.clone(),
@@ -122,11 +102,11 @@ impl Execution {
     pub fn run(mut self, shell: &Shell, transcript: Option<Transcript>) -> io::Result<Finished> {
         let Shell { processes, scripts, spares } = shell;
         let files = self.write_files(processes.folder(), scripts)?;
-        let spare = match self.folder_use {
-            FolderUse::Named => fs::create_dir_all(&self.order_dir).map(|()| None)?,
-            FolderUse::Possible => spares.lend(&self.order_dir, processes.folder())?,
-            FolderUse::Never => None,
-        };
+        let spare = if self.names_order_dir {
+            fs::create_dir_all(&self.order_dir).map(|()| None)
+        } else {
+            spares.lend(&self.order_dir, processes.folder())
+        }?;
 
         let (child, mut output) = self.start(processes, &files)?;
         let pid = child.pid();

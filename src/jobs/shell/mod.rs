@@ -2,7 +2,6 @@
 
 mod arguments;
 mod execution;
-mod plain;
 mod results;
 mod scripts;
 mod supervision;
