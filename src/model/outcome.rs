@@ -152,20 +152,12 @@ impl Outcome {
         }
     }
 
-    /// The limits that hold for every kind of job.
+    /// Whether the order can take the way that the step chose.
     pub fn check(&self, order: &Order, definitions: &Definitions) -> Result<(), Failure> {
         let limits = &definitions.settings.limits;
         let over = |what: &str, limit: usize| {
             Err(Failure::new("JOBGATE-LIMIT", format!("{what} is past the limit of {limit}")))
         };
-        let no_params = Params::default();
-        let kept = if self.clear_params { &no_params } else { &order.params };
-        if kept.would_exceed(limits.params, &self.params) {
-            return over("the number of the order's parameters", limits.params);
-        }
-        if self.payload.iter().flatten().any(|payload| payload.bytes.len() > limits.body_bytes) {
-            return over("the payload's size in bytes", limits.body_bytes);
-        }
         match (&self.verdict, &self.jump) {
             (Verdict::Split(split), _) if split.items.len() > limits.children => {
                 over("the number of children", limits.children)
