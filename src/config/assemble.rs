@@ -209,9 +209,12 @@ impl<'p> Assembly<'p> {
     }
 }
 
-/// An object of that kind with nearly that path, or else with that name in another folder.
+/// An object of that kind with nearly that path, or else with that name, or that file name, in any folder.
 fn similar<'o>(wanted: &Key, objects: &'o BTreeMap<Key, Standing>) -> Option<&'o str> {
     let paths = || objects.keys().filter(|key| key.kind == wanted.kind).map(|key| &key.path);
-    let namesake = || paths().find(|path| path.name() == wanted.path.name()).map(ObjectPath::as_str);
+    let name = wanted.path.name();
+    let name =
+        name.strip_suffix(".xml").and_then(|stem| stem.rsplit_once('.')).map_or(name, |(name, _)| name);
+    let namesake = || paths().find(|path| path.name() == name).map(ObjectPath::as_str);
     nearest(wanted.path.as_str(), paths().map(ObjectPath::as_str)).or_else(namesake)
 }

@@ -79,7 +79,7 @@ impl<'a> Element<'a> {
         self.reading.folder
     }
 
-    pub fn from_caller(&self) -> bool {
+    pub fn is_from_caller(&self) -> bool {
         self.reading.file.is_none()
     }
 
@@ -232,7 +232,7 @@ impl<'a> Element<'a> {
             let text = "XInclude is not processed; use <base file> or <include>";
             self.report(node.line(), Severity::Error, Code::UnknownName, text.into());
         }
-        if !self.from_caller() && !self.node.own_text().trim().is_empty() {
+        if !self.is_from_caller() && !self.node.own_text().trim().is_empty() {
             self.warning(Code::Syntax, format!("the text inside <{}> has no effect; remove it", self.name()));
         }
     }

@@ -208,7 +208,7 @@ impl<'a> Element<'a> {
     }
 
     fn may_reach_out(&self) -> Option<()> {
-        if self.from_caller() {
+        if self.is_from_caller() {
             let text = format!("<{}> in a command cannot read files or the environment", self.name());
             self.error(Code::NotAllowed, format!("{text}; write the value itself"));
             return None;

@@ -131,7 +131,12 @@ impl<'a> Element<'a> {
     }
 
     pub fn regex(&self, name: &'static str) -> Option<Regex> {
-        let compiled = Regex::new(self.text(name)?).map_err(|error| {
+        let pattern = self.text(name)?;
+        let compiled = Regex::new(pattern).map_err(|error| {
+            if let Some(ending) = pattern.strip_prefix('*') {
+                let meant = regex::escape(ending).replace(r"\*", ".*");
+                return self.bad_value(name, format!("write it as a regular expression: `{meant}$`"));
+            }
             // The lines before the last draw the pattern again.
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
@@ -142,7 +147,7 @@ impl<'a> Element<'a> {
 
     pub fn object(&self, name: &'static str) -> Option<ObjectPath> {
         let path = self.text(name)?;
-        Some(if self.from_caller() { ObjectPath::new(path) } else { self.folder().join(path) })
+        Some(if self.is_from_caller() { ObjectPath::new(path) } else { self.folder().join(path) })
     }
 
     /// The path of an object that ought to exist.

@@ -28,7 +28,7 @@ impl<'a> Element<'a> {
     /// With `$NAME` replaced from the environment, unless a caller wrote it.
     pub fn expanded(&self, name: &'static str) -> Option<Cow<'a, str>> {
         let text = self.text(name)?;
-        if self.from_caller() {
+        if self.is_from_caller() {
             return Some(Cow::Borrowed(text));
         }
         // The name is left out, since it may be a part of a password that has a `$` in it.

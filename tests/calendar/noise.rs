@@ -16,7 +16,7 @@ use crate::reading::load;
 use crate::support::Folder;
 
 const TIME: &str = "(0:00|00:00:01|2:30|23:59:59|24:00|[0-9:]{1,5})";
-const INTERVAL: &str = "(0|1|3600|3601|86400|3000000000|24:00|0.5|[0-9:dhms.]{1,5})";
+const INTERVAL: &str = "(0|1|3600|3601|86400|3000000000|24:00|0[.]5|[0-9:dhms.]{1,5})";
 const DATE: &str = "(1970-01-01|2031-03-30|2031-10-26|2032-02-29|2199-12-31|[0-9-]{8,10})";
 
 static CONTEXT: LazyLock<Arc<Context>> = LazyLock::new(|| load(&Folder::default(), "", "").context);

@@ -55,6 +55,27 @@ fn broken_xml_is_reported_with_its_line_and_other_files_are_still_checked() {
 }
 
 #[test]
+fn a_wildcard_or_a_file_name_is_answered_with_what_was_meant() {
+    let config = r#"<jobs><job name="print"><set/></job></jobs><job_chains><job_chain name="in">
+        <file_order_source directory="/" regex="*.csv"/>
+        <job_chain_node state="a" job="print.job.xml"/>
+      </job_chain></job_chains>"#;
+    assert_problems(
+        &check(config, &[]),
+        &[
+            ("scheduler.xml:2: error[bad-value]", r"`\.csv$`"),
+            ("scheduler.xml:3: error[missing]", "use `/print`"),
+        ],
+    );
+}
+
+#[test]
+fn a_redirection_in_a_script_is_told_to_be_escaped() {
+    let config = r#"<jobs><job name="a"><script language="shell">sort < in</script></job></jobs>"#;
+    assert_problems(&check(config, &[]), &[("scheduler.xml:1: error[syntax]", "write `&lt;`")]);
+}
+
+#[test]
 fn warnings_alone_exit_with_zero() {
     let output = check(r#"<jobs><job name="a" java_options="-Xmx1g"><set/></job></jobs>"#, &[]);
     assert_problems(&output, &[("scheduler.xml:1: warning[unsupported]", "`java_options`")]);

@@ -16,7 +16,7 @@ use crate::model::task::Cause;
 
 /// A caller may leave the chain to a service that is bound to one; until then it is the root.
 pub(super) fn add_order(element: &Element<'_>) -> Option<Instruction> {
-    let chain = match element.from_caller() {
+    let chain = match element.is_from_caller() {
         true => path(element, "job_chain", Kind::Chain),
         false => required_path(element, "job_chain", Kind::Chain),
     };
@@ -75,7 +75,7 @@ fn read_cargo(element: &Element<'_>, order: &mut NewOrder) {
     order.origin.web_service = owned(element, "web_service");
     order.contents.payload = read_xml_payload(element).flatten();
     let Some(params) = element.child("params") else { return };
-    if !element.from_caller() && params.has_child("copy_params") {
+    if !element.is_from_caller() && params.has_child("copy_params") {
         let children = params.children_among(&["param", "include", "copy_params"]);
         order.param_sources = children.filter_map(|child| param_source(&child)).collect();
     }

@@ -73,7 +73,7 @@ fn listing(element: &Element<'_>) -> Listing {
 
 fn check(element: &Element<'_>, compiler: &Runtime, listing: &Listing) {
     let report = |line: Option<u32>, code, text: String| match line.and_then(|line| listing.locate(line)) {
-        Some((file, line)) if !element.from_caller() => {
+        Some((file, line)) if !element.is_from_caller() => {
             element.reading.findings.report(Problem::error(file, line, code, text));
         }
         _ => element.error(code, text),

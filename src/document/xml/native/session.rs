@@ -130,11 +130,15 @@ unsafe extern "C" fn on_error(_: Handle, error: *const RawError) {
         return;
     }
     let line = error.line.try_into().unwrap_or(0);
-    let is_bare_ampersand = message.contains("EntityRef:");
-    let message =
-        if is_bare_ampersand { "a bare `&`; write `&amp;`, or put the text in CDATA" } else { message };
-    // Some releases have no words for this one.
-    let message = if error.code == XPATH_TOO_DEEP { "the recursion is too deep" } else { message };
+    let message = match message {
+        _ if message.contains("EntityRef:") => "a bare `&`; write `&amp;`, or put the text in CDATA",
+        _ if message.contains("StartTag:") => {
+            "a `<` with no valid name after it; as text, write `&lt;` or use CDATA"
+        }
+        // Some releases have no words for this one.
+        _ if error.code == XPATH_TOO_DEEP => "the recursion is too deep",
+        _ => message,
+    };
     let message = &message[..message.floor_char_boundary(1000)];
     SESSION.with_borrow_mut(|session| {
         session.error.get_or_insert_with(|| Error::reported(ErrorKind::Syntax, message, url, line));
