@@ -92,9 +92,9 @@ pub async fn coming_starts(
     limit: usize,
 ) -> Result<(Vec<Order>, Option<String>), Rejection> {
     let after = call.query("cursor").map(|text| start_cursor(&text).ok_or_else(bad_cursor)).transpose()?;
-    let orders = gateway.engine.coming_starts(target, after, limit).await?;
-    let last = orders.get(limit - 1).and_then(|last| Some((last.wake_at()?, last.history_id)));
-    Ok((orders, last.map(|(time, history_id)| format!("{}-{history_id}", time.as_microsecond()))))
+    let page = gateway.engine.coming_starts(target, after, limit).await?;
+    let last = page.orders.last().and_then(Order::wake_at).zip(page.next);
+    Ok((page.orders, last.map(|(time, history_id)| format!("{}-{history_id}", time.as_microsecond()))))
 }
 
 /// It holds the time too, since the order may have started when the next page is asked for.

@@ -105,10 +105,12 @@ impl Engine {
         target: Option<Target>,
         after: Option<(Timestamp, i64)>,
         limit: usize,
-    ) -> Result<Vec<Order>, Error> {
-        let orders =
-            self.read(move |tx| Ok(tx.coming_starts(target.as_ref(), after, limit.min(MAX_LISTED))?));
-        Ok(orders.await?.into_iter().map(Order::masked).collect())
+    ) -> Result<OrderPage, Error> {
+        let limit = limit.min(MAX_LISTED);
+        let batch = self.read(move |tx| Ok(tx.coming_starts(target.as_ref(), after, limit)?)).await?;
+        let last = batch.orders.last().filter(|_| batch.is_cut || batch.orders.len() == limit);
+        let next = last.map(|last| last.history_id);
+        Ok(OrderPage { orders: batch.orders.into_iter().map(Order::masked).collect(), next })
     }
 
     /// By `id` or `promised_id`. A task that is still queued is the order with that history id.

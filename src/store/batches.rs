@@ -7,13 +7,18 @@ use crate::model::order::Order;
 /// A batch ends with the order that takes it past this.
 pub(super) const BATCH_BYTES: usize = 8 << 20;
 
-/// The start of a query for a batch. It leaves out a large order, which is read by itself if it is needed.
-const SELECT_ORDERS: &str =
-    "SELECT history_id, CASE WHEN octet_length(body) <= 16384 THEN body END, CAST(octet_length(body) AS BIGINT)
-     FROM orders";
+/// They leave out a large order, which is read by itself if it is needed.
+pub(super) const ORDER_COLUMNS: &str = "orders.history_id,
+    CASE WHEN octet_length(orders.body) <= 16384 THEN orders.body END, CAST(octet_length(orders.body) AS BIGINT)";
 
-/// A row of [`SELECT_ORDERS`].
-pub(super) struct OrderRow(Row);
+pub struct Batch {
+    pub orders: Vec<Order>,
+    /// The query has found more, which were left out for their size.
+    pub is_cut: bool,
+}
+
+/// A row that begins with [`ORDER_COLUMNS`].
+pub(super) struct OrderRow(pub Row);
 
 impl OrderRow {
     pub fn history_id(&self) -> i64 {
@@ -31,7 +36,7 @@ impl OrderRow {
 
 impl Tx<'_> {
     pub(super) fn order_rows(&mut self, rest: &str, values: &[Value<'_>]) -> Result<Vec<OrderRow>> {
-        let rows = self.connection.query(&format!("{SELECT_ORDERS} {rest}"), values)?;
+        let rows = self.connection.query(&format!("SELECT {ORDER_COLUMNS} FROM orders {rest}"), values)?;
         Ok(rows.into_iter().map(OrderRow).collect())
     }
 
@@ -44,15 +49,15 @@ impl Tx<'_> {
     }
 
     /// The first of the orders that the rest of the query finds: at least one, if there is any.
-    pub(super) fn batch(&mut self, rest: &str, values: &[Value<'_>]) -> Result<Vec<Order>> {
+    pub(super) fn batch(&mut self, rest: &str, values: &[Value<'_>]) -> Result<Batch> {
         let (mut orders, mut bytes) = (Vec::new(), 0);
         for row in self.order_rows(rest, values)? {
+            if bytes > BATCH_BYTES {
+                return Ok(Batch { orders, is_cut: true });
+            }
             orders.push(self.order_in(&row)?);
             bytes += row.bytes();
-            if bytes > BATCH_BYTES {
-                break;
-            }
         }
-        Ok(orders)
+        Ok(Batch { orders, is_cut: false })
     }
 }

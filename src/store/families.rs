@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::batches::{ORDER_COLUMNS, OrderRow};
 use super::connection::{encode, values};
 use super::orders::{name_prefix, status_code};
 use super::{Result, Tx};
@@ -96,7 +97,7 @@ impl Tx<'_> {
     /// In item order, from after that history id. Those of the parent's other splits may be among them.
     pub fn children_after(&mut self, family: &Family, history_id: i64, most: usize) -> Result<Vec<Order>> {
         let rest = "WHERE parent = ?1 AND history_id > ?2 ORDER BY history_id LIMIT ?3";
-        self.batch(rest, values![family.parent.history_id, history_id.max(family.id()), most])
+        Ok(self.batch(rest, values![family.parent.history_id, history_id.max(family.id()), most])?.orders)
     }
 
     /// In item order.
@@ -104,11 +105,14 @@ impl Tx<'_> {
         let mut results = Vec::with_capacity(family.made as usize);
         let mut after = family.id();
         let with_payload = if family.passes_payloads() { status_code(Status::Succeeded) } else { NO_STATUS };
+        let sql = format!(
+            "SELECT {ORDER_COLUMNS}, contents.body, contents.payload FROM orders
+             LEFT JOIN contents ON contents.history_id = orders.history_id AND orders.status = ?3
+             WHERE parent = ?1 AND orders.history_id > ?2 ORDER BY orders.history_id LIMIT ?4"
+        );
         while results.len() < family.made as usize {
             let rows = self.connection.query(
-                "SELECT orders.body, contents.body, contents.payload FROM orders
-                 LEFT JOIN contents ON contents.history_id = orders.history_id AND orders.status = ?3
-                 WHERE parent = ?1 AND orders.history_id > ?2 ORDER BY orders.history_id LIMIT ?4",
+                &sql,
                 values![
                     family.parent.history_id,
                     after,
@@ -119,14 +123,14 @@ impl Tx<'_> {
             if rows.is_empty() {
                 break;
             }
-            for row in rows {
-                let child: Order = row.decode(0)?;
+            for row in rows.into_iter().map(OrderRow) {
+                let (child, OrderRow(row)) = (self.order_in(&row)?, row);
                 after = child.history_id;
                 if family.has_child(&child) {
                     let mut contents =
-                        if row.text(1).is_empty() { Contents::default() } else { row.decode(1)? };
+                        if row.text(3).is_empty() { Contents::default() } else { row.decode(3)? };
                     contents = Contents::with_payload(contents.payload);
-                    contents.payload.iter_mut().for_each(|payload| payload.bytes = row.blob(2));
+                    contents.payload.iter_mut().for_each(|payload| payload.bytes = row.blob(4));
                     self.complete(&mut contents, &child)?;
                     results.push(family.result_of(child, contents.payload));
                 }

@@ -25,6 +25,7 @@ mod transfer;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use self::batches::Batch;
 use self::connection::Connection;
 pub use self::connection::Tx;
 pub use self::head::{Head, now};

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::connection::{Value, encode, values};
-use super::{Result, Tx};
+use super::{Batch, Result, Tx};
 use crate::model::command::Owner;
 use crate::model::contents::Contents;
 use crate::model::history::Queue;
@@ -155,15 +155,14 @@ impl Tx<'_> {
 
     /// Those that go first.
     pub fn ready_orders(&mut self, queue: &Queue, most: usize) -> Result<Vec<Order>> {
-        self.batch(
-            "WHERE queue = ?1 ORDER BY priority DESC, history_id LIMIT ?2",
-            values![&queue_key(queue), most],
-        )
+        let rest = "WHERE queue = ?1 ORDER BY priority DESC, history_id LIMIT ?2";
+        Ok(self.batch(rest, values![&queue_key(queue), most])?.orders)
     }
 
     /// Soonest first.
     pub fn waking_orders(&mut self, until: Timestamp, most: usize) -> Result<Vec<Order>> {
-        self.batch("WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2", values![until, most])
+        let rest = "WHERE wake_at <= ?1 ORDER BY wake_at, history_id LIMIT ?2";
+        Ok(self.batch(rest, values![until, most])?.orders)
     }
 
     /// Soonest first, after the order with that time and history id.
@@ -172,17 +171,17 @@ impl Tx<'_> {
         target: Option<&Target>,
         after: Option<(Timestamp, i64)>,
         most: usize,
-    ) -> Result<Vec<Order>> {
+    ) -> Result<Batch> {
         let (time, history_id) = after.unwrap_or((Timestamp::MIN, 0));
         match target {
             // The sum keeps the planner from walking all waiting orders to find those of one chain.
-            Some(target) => self.all(
-                "SELECT body FROM orders WHERE inside = ?4 AND (wake_at + 0, history_id) > (?1, ?2)
+            Some(target) => self.batch(
+                "WHERE inside = ?4 AND (wake_at + 0, history_id) > (?1, ?2)
                  ORDER BY wake_at + 0, history_id LIMIT ?3",
                 values![time, history_id, most, &*target_key(target)],
             ),
-            None => self.all(
-                "SELECT body FROM orders WHERE wake_at IS NOT NULL AND (wake_at, history_id) > (?1, ?2)
+            None => self.batch(
+                "WHERE wake_at IS NOT NULL AND (wake_at, history_id) > (?1, ?2)
                  ORDER BY wake_at, history_id LIMIT ?3",
                 values![time, history_id, most],
             ),

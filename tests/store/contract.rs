@@ -103,7 +103,10 @@ pub fn timers_come_soonest_first(mut store: Fixture) {
         (None, None, &[2, 3, 1]),
         (None, Some((time(20), 2)), &[3, 1]),
     ] {
-        assert_eq!(history_ids(&store.read(|tx| tx.coming_starts(target.as_ref(), after, 9))), expected);
+        assert_eq!(
+            history_ids(&store.read(|tx| tx.coming_starts(target.as_ref(), after, 9)).orders),
+            expected
+        );
     }
 }
 

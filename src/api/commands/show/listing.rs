@@ -54,7 +54,7 @@ impl<'v, 'a> Listing<'v, 'a> {
             let Some(job) = viewer.definitions.job_at(place) else { continue };
             places.entry(job.path.clone()).or_default().push(place.clone());
         }
-        let coming = viewer.engine.coming_starts(None, None, MAX_LISTED).await?.into_iter().rev();
+        let coming = viewer.engine.coming_starts(None, None, MAX_LISTED).await?.orders.into_iter().rev();
         Ok(Self {
             next_starts: coming.filter_map(|order| order.wake_at().map(|time| (order.place, time))).collect(),
             viewer,

@@ -71,7 +71,7 @@ pub async fn show(view: &View<'_>) -> Result<Page, Rejection> {
     let sum = Backlog::by_job(&overview, &view.definitions).remove(&path).unwrap_or_default();
     let coming = match sum.queued {
         1..=MOST_SEARCHED_FOR_START => {
-            view.engine.coming_starts(Some(Target::Job(path.clone())), None, 1).await?
+            view.engine.coming_starts(Some(Target::Job(path.clone())), None, 1).await?.orders
         }
         _ => Vec::new(),
     };
