@@ -79,6 +79,17 @@ async fn namespaces_cannot_multiply_the_payloads_of_one_document() {
     expect_refusal(&server, server.try_command(&commands).await, "more than twice the limit").await;
 }
 
+#[tokio::test]
+async fn escapes_cannot_multiply_a_payload() {
+    let server = gateway("body='1MiB'").await;
+    let payload = format!("<a xmlns='urn:a'><![CDATA[{}]]></a>", "<".repeat(900_000));
+    let in_order = format!("<sos:addOrder><sos:xml_payload>{payload}</sos:xml_payload></sos:addOrder>");
+    for body in [envelope(&in_order), envelope(&payload), payload] {
+        let answer = server.post("/c", body).await.expect_status(413);
+        expect_refusal(&server, answer, "more than twice the limit").await;
+    }
+}
+
 /// At these sizes, quadratic work outlasts the client's patience.
 #[tokio::test]
 async fn the_stock_stylesheet_copes_with_long_lists() {

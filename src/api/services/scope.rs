@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use http::StatusCode;
 
 use super::exchange::Exchange;
 use super::fault::Fault;
@@ -104,6 +105,7 @@ impl Exchange<'_> {
             self.stages.withhold_input();
         }
         self.bind(&mut order.target)?;
+        self.check_size(order)?;
         self.accept(&mut order.params, true)?;
         let input = service.contract.input.as_ref();
         if let Some(input) = input.filter(|_| !terms.is_payload_checked) {
@@ -135,6 +137,16 @@ impl Exchange<'_> {
         let mut order = NewOrder::new(Target::Chain(chain));
         order.origin.web_service = Some(self.service.name.clone()).filter(|name| !name.is_empty());
         order
+    }
+
+    /// Written out as UTF-8 and with its escapes, a payload can be several times what was sent.
+    fn check_size(&self, order: &NewOrder) -> Result<(), Rejection> {
+        let limit = self.definitions.settings.limits.body_bytes.saturating_mul(2);
+        if order.contents.payload.as_ref().is_none_or(|payload| payload.bytes.len() <= limit) {
+            return Ok(());
+        }
+        let text = "written out, the payload takes more than twice the limit on a body; send less at once";
+        Err(Rejection::new(StatusCode::PAYLOAD_TOO_LARGE, text))
     }
 
     fn bind(&self, target: &mut Target) -> Result<(), Fault> {
