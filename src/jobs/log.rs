@@ -24,13 +24,15 @@ struct Inner {
     tail: VecDeque<u8>,
     written: usize,
     secrets: Secrets,
+    /// Those of another order, which must not change this one's outcome.
+    foreign_secrets: Secrets,
     pid: Option<u32>,
 }
 
 impl StepLog {
     pub fn new(level: LogLevel, limit: usize, secrets: Secrets) -> Self {
-        let (head, tail) = Default::default();
-        Self(Arc::new(Mutex::new(Inner { level, limit, head, tail, written: 0, secrets, pid: None })))
+        let (head, tail, foreign_secrets, written, pid) = Default::default();
+        Self(Arc::new(Mutex::new(Inner { level, limit, head, tail, written, secrets, foreign_secrets, pid })))
     }
 
     pub fn is_on(&self, level: LogLevel) -> bool {
@@ -70,6 +72,11 @@ impl StepLog {
         self.0.lock().secrets.add(secret);
     }
 
+    /// Hides them in the text alone.
+    pub fn hide_foreign(&self, secrets: Secrets) {
+        self.0.lock().foreign_secrets = secrets;
+    }
+
     pub fn secrets(&self) -> Secrets {
         self.0.lock().secrets.clone()
     }
@@ -99,7 +106,9 @@ impl StepLog {
     pub fn text(&self) -> Vec<u8> {
         let inner = &mut *self.0.lock();
         let left_out = inner.written - inner.head.len() - inner.tail.len();
-        let (head, tail, secrets) = (&*inner.head, &*inner.tail.make_contiguous(), &inner.secrets);
+        let mut secrets = inner.secrets.clone();
+        inner.foreign_secrets.values().for_each(|secret| secrets.add(secret));
+        let (head, tail) = (&*inner.head, &*inner.tail.make_contiguous());
         if left_out == 0 {
             let text = [head, tail].concat();
             return if secrets.occur_in(&text) { secrets.masked(&text).into_owned() } else { text };

@@ -17,6 +17,7 @@ for line in sys.stdin:
     exec(step["params"].get("do", ""))
     step["params"].update(pid=os.getpid(), seen=step["payload"])
     print(json.dumps(step), flush=True)
+    exec(step["params"].get("then", ""))
 "#;
 
 fn config(attributes: &str) -> String {
@@ -52,6 +53,22 @@ async fn xml_and_large_payloads_go_there_and_back() {
 
     let order = server.post_as("/s", "application/json", r#"{"do": "step['payload'] = None"}"#).await.json();
     assert_eq!(order["payload"], Value::Null);
+}
+
+#[tokio::test]
+async fn what_a_worker_prints_after_its_reply_shows_no_secret_in_the_next_log() {
+    let server = serve("").await;
+    let late =
+        "while not os.path.exists('go'): time.sleep(0.01)&#10;print(step['params']['pin'], file=sys.stderr)";
+    let params =
+        format!(r#"<param name="pin" value="sesame" secret="yes"/><param name="then" value="{late}"/>"#);
+    let first =
+        server.command(&format!(r#"<add_order job_chain="c"><params>{params}</params></add_order>"#)).await;
+    server.wait_until_ended(&first.order_id()).await;
+    server.write("go", "");
+
+    let next = server.run_order("c", &[("seed", "sesame")]).await;
+    assert_eq!((next.log().as_str(), next.param("seed").as_str()), ("***\nworking\n", "sesame"));
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ use tokio::net::unix::pipe::{Receiver, Sender};
 use super::protocol::broken;
 use crate::jobs::log::StepLog;
 use crate::jobs::process::{Child, Launch, Processes, Remote, Stream, ready};
+use crate::model::secrets::Secrets;
 use crate::model::task::Failure;
 
 const CHUNK_BYTES: usize = 4 << 10;
@@ -24,6 +25,8 @@ pub struct Warm {
     stderr: Receiver,
     exit: AsyncFd<OwnedFd>,
     child: Child,
+    /// What it writes to stderr after a reply comes into the next step's log.
+    last_secrets: Secrets,
 }
 
 impl Warm {
@@ -42,6 +45,7 @@ impl Warm {
             stderr: receiver(output.take(Stream::Stderr))?,
             exit,
             child,
+            last_secrets: Secrets::default(),
         })
     }
 
@@ -57,6 +61,7 @@ impl Warm {
 
     /// Sends a line and returns the one that comes back. What it has written to stderr goes to the log.
     pub async fn call(&mut self, request: &[u8], longest: usize, log: &StepLog) -> Result<Vec<u8>, Failure> {
+        log.hide_foreign(std::mem::replace(&mut self.last_secrets, log.secrets()));
         let Self { stdin, stdout, stderr, exit, .. } = self;
         let sent = async { stdin.write_all(request).await.map_err(|_| ended()) };
         let reply = tokio::select! {
