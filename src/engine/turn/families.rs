@@ -172,8 +172,8 @@ impl Turn<'_, '_> {
 
     fn complete(&mut self, family: &Family) -> store::Result<()> {
         self.spend();
-        // Items that were never made are kept, since a retry goes on with them.
-        if family.made == family.total {
+        // Items that were never made are kept, since a retry of a parent that waits goes on with them.
+        if family.made == family.total || !family.wait {
             self.tx.delete_items(family.id(), family.total)?;
         }
         self.families.entry(family.id()).and_modify(Family::erase_secrets);
