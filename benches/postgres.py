@@ -14,6 +14,8 @@ Stores = Mapping[str, Callable[[], tuple[str, ...]]]
 
 # The server lasts until the script's input closes, so it also ends if the benchmark is killed.
 SCRIPT = 'source scripts/postgres.sh; trap stop_postgres EXIT; start_postgres && echo "$postgres_url" && read'
+# Of 16 MB each. By default, PostgreSQL keeps up to 64.
+LOG_FILES = 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ class Postgres:
     def sql(self, statement: str) -> str:
         command = ["psql", "--no-psqlrc", "--tuples-only", "--no-align", "--command", statement, self.url]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def make_log_files(self) -> None:
+        """As a server in use has them. A new one fills each with zeros inside a commit, which stalls that."""
+        self.sql(f"alter system set min_wal_size = '{16 * LOG_FILES}MB'")
+        self.sql("select pg_reload_conf()")
+        switch = "select pg_logical_emit_message(false, '', ''), pg_switch_wal()"
+        self.sql(f"{switch} from generate_series(1, {LOG_FILES})")
+        self.sql("checkpoint")
 
     def fresh_store(self) -> tuple[str, ...]:
         """The arguments that make a gateway use a new, empty database."""
@@ -42,4 +52,5 @@ def postgres() -> Iterator[Postgres]:
         server.sql("select pg_reload_conf()")
         for setting in ("fsync", "synchronous_commit"):
             expect(server.sql(f"show {setting}") == "on", f"{setting} is off")
+        server.make_log_files()
         yield server
