@@ -1,6 +1,6 @@
 //! One module for each protocol. Each translates its wire format to and from the engine's operations.
 
-mod backlog;
+pub mod backlog;
 pub mod call;
 pub mod commands;
 pub mod console;

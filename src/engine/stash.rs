@@ -41,8 +41,7 @@ impl Stash<'_> {
         if ranges.len() <= 1 {
             return Ok(None);
         }
-        let ended = ended.clone();
-        let parts = ranges.into_iter().map(move |range| {
+        let parts = ranges.into_iter().map(|range| {
             let ended = ended.clone();
             move |tx: &mut Tx<'_>, key| tx.insert_items(key, range.start, &items_of(&ended)[range])
         });

@@ -132,15 +132,15 @@ impl Engine {
     /// What was too large for the writer to read: bodies that lie apart, and children's results.
     async fn read_input(&self, order: &Order, contents: &Contents) -> (Contents, Vec<ChildResult>) {
         let family = order.progress.resume.as_ref().and_then(|resume| resume.family);
-        if family.is_none() && contents.unread(&order.progress.apart) == 0 {
+        let is_whole = contents.unread(&order.progress.apart) == 0;
+        if family.is_none() && is_whole {
             return (contents.clone(), Vec::new());
         }
         loop {
             let (history_id, mut contents) = (order.history_id, contents.clone());
-            let is_whole = contents.unread(&order.progress.apart) == 0;
             let read = self.read(move |tx| {
                 // An operator may have replaced the payload since the claim.
-                if let Some(order) = tx.order(history_id)?.filter(|_| !is_whole) {
+                if !is_whole && let Some(order) = tx.order(history_id)? {
                     contents = tx.contents(&order)?;
                 }
                 let family = family.map(|id| tx.family(id)).transpose()?.flatten();

@@ -1,8 +1,8 @@
 //! How a waiting delivery finds its `<http>` in a configuration that may have been edited since.
 
-use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
+use super::access::sha256;
 use super::definitions::Definitions;
 use super::notify::Notify;
 use super::order::Target;
@@ -39,7 +39,7 @@ impl Fingerprint {
     /// Indentation does not count.
     pub fn of(text: &str) -> Self {
         let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        Self(digest(&SHA256, words.as_bytes()).as_ref().first_chunk().copied().map_or(0, u64::from_le_bytes))
+        Self(sha256(words.as_bytes()).first_chunk().copied().map_or(0, u64::from_le_bytes))
     }
 }
 

@@ -13,6 +13,7 @@ use tokio::task::JoinError;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
+use super::STACK_BYTES;
 use crate::model::service::Service;
 
 /// Copying a body of this size takes a noticeable part of a millisecond.
@@ -20,8 +21,6 @@ const LARGE_BODY: usize = 1 << 20;
 const MOST_CORES: usize = 4;
 /// Large calls still get a tenth of a core that is otherwise full.
 const NICENESS: libc::c_int = 10;
-/// As for any other call.
-const STACK_BYTES: usize = 8 << 20;
 
 static THREADS: LazyLock<Runtime> = LazyLock::new(|| {
     let cores = all_cores_but_one();

@@ -14,6 +14,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::Server;
+use crate::api::backlog::Backlog;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
 use crate::engine::{self, Counts, Engine};
@@ -138,8 +139,7 @@ async fn register_backlog(registry: &mut Registry, engine: &Engine) -> Result<()
     }
     registry.register("orders", "Orders that have not ended", orders);
 
-    let waiting: usize =
-        overview.groups.iter().filter(|(group, _)| group.ready).map(|(_, count)| count).sum();
+    let waiting = Backlog::of_all(&overview).ready;
     let age = if waiting == 0 { 0.0 } else { backlog_age(engine).await? };
     registry.register("backlog", "Orders that wait only for a free task", ConstGauge::new(waiting as i64));
     registry.register("backlog_age_seconds", "Time since the oldest of them was added", ConstGauge::new(age));

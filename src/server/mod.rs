@@ -26,6 +26,9 @@ pub use listen::{Listening, Sockets};
 
 use crate::api::gateway::Gateway;
 
+/// Of each thread that serves calls. Stylesheets and queries recurse, and only what they use is ever mapped.
+pub const STACK_BYTES: usize = 8 << 20;
+
 /// What all connections share.
 struct Server {
     gateway: Gateway,

@@ -156,7 +156,7 @@ fn write_random(rng: &mut Rng, out: &mut impl Sink, depth: usize) {
     out.open(pick(rng, &["a", "b.c"]));
     for name in ["x", "y", "z"].into_iter().take(rng.usize(..4)) {
         let value = pick(rng, &VALUES);
-        _ = if rng.bool() { out.attribute(name, value) } else { out.displayed(name, value) };
+        _ = if rng.bool() { out.attribute(name, value) } else { out.shown(name, value) };
     }
     for _ in 0..rng.usize(..4 - depth) {
         write_random(rng, out, depth + 1);

@@ -63,7 +63,7 @@ fn variants(text: &str) -> impl Iterator<Item = String> {
 /// [`INPUT`], with what `<held>` holds left as text.
 fn written_input() -> Document {
     let mut out = TreeWriter::default();
-    out.open("a").attribute("n", "1").open("i").displayed("n", 2).text("x").close();
+    out.open("a").attribute("n", "1").open("i").shown("n", 2).text("x").close();
     out.open("i").attribute("n", "3").close().open("held").raw("<b c='d'>&amp;</b>").close().close();
     out.finish(Some("held")).unwrap()
 }

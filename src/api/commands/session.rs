@@ -28,10 +28,7 @@ impl Session<'_> {
     }
 
     pub(super) async fn run_text(&self, text: &[u8], charset: Option<&str>) -> (String, Option<Error>) {
-        let room = Room::for_text(text.len()).await;
-        let read = self.read(text, charset);
-        drop(room);
-        self.answer(read).await
+        self.answer(self.read(text, charset).await).await
     }
 
     pub(super) async fn answer(&self, read: Result<Vec<Instruction>, Invalid>) -> (String, Option<Error>) {
@@ -47,7 +44,8 @@ impl Session<'_> {
         (answer.finish(), error)
     }
 
-    pub(super) fn read(&self, text: &[u8], charset: Option<&str>) -> Result<Vec<Instruction>, Invalid> {
+    pub(super) async fn read(&self, text: &[u8], charset: Option<&str>) -> Result<Vec<Instruction>, Invalid> {
+        let _room = Room::for_text(text.len()).await;
         let context = self.gateway.config.current().context.clone();
         let limits = context.limits.xml();
         let malformed =

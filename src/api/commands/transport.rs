@@ -13,7 +13,6 @@ use crate::api::call::Call;
 use crate::api::gateway::Gateway;
 use crate::api::rejection::Rejection;
 use crate::api::reply::Reply;
-use crate::api::room::Room;
 use crate::config::commands::Instruction;
 use crate::engine;
 use crate::model::access::Level;
@@ -39,9 +38,7 @@ pub async fn handle(gateway: &Gateway, call: Call) -> Reply {
 }
 
 async fn post(session: &Session<'_>, call: &Call) -> Reply {
-    let room = Room::for_text(call.body.len()).await;
-    let mut read = session.read(&call.body, call.content_type().and_then(media::charset));
-    drop(room);
+    let mut read = session.read(&call.body, call.content_type().and_then(media::charset)).await;
     if read.is_err() && is_meant_for_service(call) {
         let message = format!("there is no service at `{}`, and the body is no XML command", call.uri.path());
         return Rejection::not_found(message).to_problem(call.id);
@@ -73,7 +70,7 @@ async fn get(session: &Session<'_>, call: &Call) -> Reply {
     let Some(command) = command else {
         return Rejection::not_found("there is nothing at this address").to_text();
     };
-    let read = session.read(command.as_bytes(), Some("UTF-8"));
+    let read = session.read(command.as_bytes(), Some("UTF-8")).await;
     if read.iter().flatten().any(|instruction| !matches!(instruction, Instruction::Show(_))) {
         return rejected(&Rejection::forbidden("GET takes only commands that read; send this one by POST"));
     }

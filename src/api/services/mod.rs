@@ -77,8 +77,7 @@ async fn run(gateway: &Gateway, service: &Service, mut call: Call, stages: &Stag
     let definitions = gateway.engine.definitions();
     // Crawlers and browsers send GET unasked, and it must not make an order.
     if call.method != Method::POST && call.method != Method::PUT {
-        let reads = call.method == Method::GET || call.method == Method::HEAD;
-        let description = reads.then(|| describe::answer(service, &call, &definitions)).flatten();
+        let description = call.only_reads().then(|| describe::answer(service, &call, &definitions)).flatten();
         return description.unwrap_or_else(|| Rejection::wrong_method("POST, PUT").to_problem(call.id));
     }
     let guard = Guard::new(gateway, service, &definitions.settings.access);

@@ -16,11 +16,9 @@ use crate::api::commands;
 use crate::api::gateway::Gateway;
 use crate::config::{Live, parse_duration};
 use crate::engine::{Engine, Options};
-use crate::server::Sockets;
+use crate::server::{STACK_BYTES, Sockets};
 
 const DATABASE_VARIABLE: &str = "JOBGATE_DATABASE";
-/// That of a main thread. Stylesheets and queries recurse, and only what they use is ever mapped.
-const STACK_BYTES: usize = 8 << 20;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]

@@ -10,7 +10,7 @@ pub trait Sink {
     fn attribute(&mut self, name: &str, value: &str) -> &mut Self;
 
     /// As `attribute`, for a value that is not text yet.
-    fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self;
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self;
 
     fn text(&mut self, text: &str) -> &mut Self;
 

@@ -50,7 +50,7 @@ impl Writer {
     }
 
     /// As `attribute`, for a value that is not text yet.
-    pub fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self {
+    pub fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
         self.out.extend([" ", name, "=\""]);
         let start = self.out.len();
         write!(self.out, "{value}").expect("a string takes any text");
@@ -196,8 +196,8 @@ impl Sink for Writer {
         self.attribute(name, value)
     }
 
-    fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self {
-        self.displayed(name, value)
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
+        self.shown(name, value)
     }
 
     fn text(&mut self, text: &str) -> &mut Self {

@@ -21,10 +21,6 @@ pub trait Attributes: Sink {
         if value.is_empty() { self } else { self.attribute(name, value) }
     }
 
-    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
-        self.displayed(name, value)
-    }
-
     fn optional(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
         match value {
             Some(value) => self.shown(name, value),

@@ -70,7 +70,7 @@ impl Sink for TreeWriter {
         self
     }
 
-    fn displayed(&mut self, name: &str, value: impl Display) -> &mut Self {
+    fn shown(&mut self, name: &str, value: impl Display) -> &mut Self {
         let mut text = std::mem::take(&mut self.scratch);
         text.clear();
         write!(text, "{value}").expect("a string takes any text");

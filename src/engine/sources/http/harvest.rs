@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use ring::digest::{SHA256, digest};
 
 use crate::document::query::{Input, Match, Query};
 use crate::engine::Engine;
@@ -13,6 +12,7 @@ use crate::jobs::extract::{self, Source};
 use crate::jobs::http::{self, Reply};
 use crate::jobs::log::StepLog;
 use crate::jobs::step::Step;
+use crate::model::access::sha256;
 use crate::model::action::NOTIFIER;
 use crate::model::addressee::Addressee;
 use crate::model::advance::draft;
@@ -201,7 +201,7 @@ impl<'a> Poll<'a> {
 
 /// A service's own key may be of any length, and neither the store's nor a file's name may.
 pub fn fingerprint(bytes: &[u8]) -> String {
-    hex::encode(digest(&SHA256, bytes))
+    hex::encode(sha256(bytes))
 }
 
 fn failure(cause: impl std::fmt::Display) -> Failure {

@@ -7,7 +7,6 @@ use crate::config::variables;
 use crate::document::xml::{Node, Writer};
 use crate::jobs::javascript::scene::Scene;
 use crate::jobs::javascript::script_error;
-use crate::model::documents::Attributes;
 use crate::model::outcome::Outcome;
 use crate::model::params::{Param, Params};
 use crate::model::task::Failure;
