@@ -112,13 +112,12 @@ impl Connection {
     }
 
     /// As in JobScheduler, a capital letter starts HTTP.
-    async fn speak(self: &Arc<Self>, stream: TcpStream) -> io::Result<()> {
+    async fn speak(self: &Arc<Self>, mut stream: TcpStream) -> io::Result<()> {
         let mut first = [0];
         let peeked = self.stopping.run_until_cancelled(stream.peek(&mut first)).await;
         if peeked.transpose()? != Some(1) {
             return Ok(());
         }
-        let mut stream = Watched { stream, activity: self.activity.clone() };
         // The rarer kinds are boxed, so that a plain HTTP connection does not carry their size.
         match (self.encrypted, first[0]) {
             (false, b'A'..=b'Z') => self.speak_http(stream).await,
@@ -131,7 +130,7 @@ impl Connection {
         }
     }
 
-    async fn speak_https(self: &Arc<Self>, stream: Watched<TcpStream>) -> io::Result<()> {
+    async fn speak_https(self: &Arc<Self>, stream: TcpStream) -> io::Result<()> {
         let tls = self.server.gateway.engine.definitions().settings.listeners.tls.clone();
         let acceptor = TlsAcceptor::from(tls.ok_or_else(|| io::Error::other("<tls> has been removed"))?);
         match self.stopping.run_until_cancelled(acceptor.accept(stream)).await {
@@ -147,19 +146,19 @@ impl Connection {
         service.is_some_and(|service| services::may_be_one_way(service, request.headers()))
     }
 
-    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Response<Watched<Body>> {
         let _busy = self.activity.busy();
         if self.standing == Standing::OverLimit {
             // HTTP/2 has no other way to end after one answer.
             self.stopping.cancel();
         }
-        if request.version() != Version::HTTP_2 {
-            return stack::answer(&self, request).await.into();
-        }
-        match self.server.streams.admit(&request) {
-            Some(stream) => reply_holding(stack::answer(&self, request).await, stream).into(),
-            None => streams::refusal().into(),
-        }
+        let reply = match (request.version() == Version::HTTP_2).then(|| self.server.streams.admit(&request))
+        {
+            None => stack::answer(&self, request).await,
+            Some(Some(stream)) => reply_holding(stack::answer(&self, request).await, stream),
+            Some(None) => streams::refusal(),
+        };
+        Response::from(reply).map(|body| self.activity.watch(body))
     }
 
     async fn speak_http(

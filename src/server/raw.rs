@@ -27,7 +27,7 @@ pub async fn serve(connection: &Connection, stream: impl AsyncRead + AsyncWrite 
         // A client that does not read its answer must count as stalled.
         drop(idling.take());
         match answered {
-            Ok(answer) => stream.write_all(&answer).await?,
+            Ok(answer) => stream.write_all_buf(&mut connection.activity.watch(answer)).await?,
             // Where the next command starts is no longer known.
             Err(rejection) => {
                 tracing::info!(peer = %connection.peer, "refused raw TCP: {rejection}");

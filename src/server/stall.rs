@@ -2,7 +2,6 @@
 //!
 //! It costs a request no timer. The connection only counts, and a slow tick looks at the count.
 
-use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -10,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use bytes::{Buf, Bytes};
+use http_body::{Body, Frame, SizeHint};
 
 const TICKS: u32 = 4;
 
@@ -29,7 +29,11 @@ impl Activity {
         Busy(self.clone())
     }
 
-    /// Returns when for `silence` no request was worked on and nothing could be written.
+    pub fn watch<T>(self: &Arc<Self>, answer: T) -> Watched<T> {
+        Watched { answer, activity: self.clone() }
+    }
+
+    /// Returns when for `silence` no request was worked on and no part of an answer could be written.
     pub async fn stalled(&self, silence: Duration) {
         let (mut seen, mut quiet_ticks) = (self.progress.load(Relaxed), 0);
         while quiet_ticks < TICKS {
@@ -48,51 +52,45 @@ impl Drop for Busy {
     }
 }
 
-/// A stream whose writes count as progress.
-pub struct Watched<S> {
-    pub stream: S,
-    pub activity: Arc<Activity>,
+/// An answer's body or bytes, which count as progress as they are written. The socket's own writes would not
+/// do, since HTTP/2 also answers pings.
+pub struct Watched<T> {
+    answer: T,
+    activity: Arc<Activity>,
 }
 
-impl<S> Watched<S> {
-    fn count(&self, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
-        if written.is_ready() {
-            self.activity.progress.fetch_add(1, Relaxed);
-        }
-        written
+impl Buf for Watched<Bytes> {
+    fn remaining(&self) -> usize {
+        self.answer.remaining()
+    }
+
+    fn chunk(&self) -> &[u8] {
+        self.answer.chunk()
+    }
+
+    fn advance(&mut self, count: usize) {
+        self.activity.progress.fetch_add(count, Relaxed);
+        self.answer.advance(count);
     }
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(cx, buffer)
-    }
-}
+impl<B: Body<Data = Bytes> + Unpin> Body for Watched<B> {
+    type Data = Watched<Bytes>;
+    type Error = B::Error;
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.stream).poll_write(cx, bytes);
-        self.count(written)
-    }
-
-    fn poll_write_vectored(
+    fn poll_frame(
         mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        slices: &[IoSlice],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.stream).poll_write_vectored(cx, slices);
-        self.count(written)
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Self::Data>, B::Error>>> {
+        let frame = Pin::new(&mut self.answer).poll_frame(context);
+        frame.map_ok(|frame| frame.map_data(|bytes| self.activity.watch(bytes)))
     }
 
-    fn is_write_vectored(&self) -> bool {
-        self.stream.is_write_vectored()
+    fn is_end_stream(&self) -> bool {
+        self.answer.is_end_stream()
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+    fn size_hint(&self) -> SizeHint {
+        self.answer.size_hint()
     }
 }

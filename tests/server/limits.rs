@@ -86,6 +86,16 @@ async fn silent_clients_are_dropped() {
 }
 
 #[tokio::test]
+async fn pings_are_not_enough_to_stay() {
+    const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0";
+    const PING: &[u8] = b"\0\0\x08\x06\0\0\0\0\0anybody?";
+    let server = limited(r#"silence="500ms""#).await;
+    let mut wire = Wire::to(&server).await;
+    wire.send(PREFACE).await;
+    until("the drop", async || !wire.try_send(PING).await).await;
+}
+
+#[tokio::test]
 async fn a_silent_http_2_stream_is_refused() {
     let server = limited(r#"silence="500ms""#).await;
     let body = stream::iter([Ok::<_, std::io::Error>(add_order())]).chain(stream::pending());

@@ -1,11 +1,13 @@
 //! More than the gateway can hold at once.
 
 use std::future::pending;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::stream;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 use crate::fixtures::*;
 use crate::support::{Server, envelope, eventually, http_client, send, until};
@@ -125,6 +127,24 @@ async fn an_answer_that_is_not_read_counts_until_its_client_is_dropped() {
 
     until("the drop", async || bytes_in_flight(&server).await == 0).await;
     assert!(wire.rest().await.len() < UNREAD_BYTES);
+}
+
+#[tokio::test]
+async fn an_answer_may_take_longer_than_the_silence_while_it_is_being_read() {
+    let server = limited(r#"silence="1s""#).await;
+    let small_window = http_client().http2_prior_knowledge().http2_initial_stream_window_size(64 << 10);
+    let reading = [http_client(), small_window].map(async |client| {
+        let call = client.build().unwrap().post(server.url("/sync")).body(order_with_text(3 * UNREAD_BYTES));
+        let (mut answer, mut length) = (call.send().await.unwrap(), 0);
+        let (promised, began) = (answer.content_length(), Instant::now());
+        while let Some(chunk) = answer.chunk().await.unwrap() {
+            length += chunk.len() as u64;
+            // The client's pace, of 8 MB a second.
+            sleep_until(began + Duration::from_nanos(125 * length)).await;
+        }
+        assert_eq!(Some(length), promised);
+    });
+    join_all(reading).await;
 }
 
 #[tokio::test]
