@@ -50,6 +50,24 @@ async fn strings_comments_and_own_objects_are_left_as_they_are() {
 }
 
 #[tokio::test]
+async fn habits_are_told_apart_across_statements_of_the_top_level() {
+    let text = r#"
+        var own = { id: function () { return "own"; } }, said = [];
+        function state() { return spooler_task.order().state(); }
+        /*
+        function old() { return order.id(); }
+        */
+        var quoted = `
+        order.id()`;
+        if (!quoted) said.push(own.id());
+        else said.push(spooler_job.name().length > 0);
+        for (var left = own.id().length
+             ; left > 2; left--) said.push(left);
+        function spooler_process() { spooler_log.info([state(), quoted.trim(), said].join(" ")); return true; }"#;
+    assert_said(&run_in("javascript", text).await, "step order.id() true,3");
+}
+
+#[tokio::test]
 async fn only_spidermonkey_converts_other_results() {
     let returning = |value| format!("function spooler_process() {{ return {value}; }}");
     assert_eq!(run_in("javascript", &returning("'yes'")).await.order("state"), "done");

@@ -17,6 +17,8 @@ const PROPERTIES: &str = "\
     web_service_operation_or_null web_service_or_null xml xml_payload";
 
 const MOST_JAVA_REPORTS: usize = 10;
+/// In bytes. The parser looks for a closing bracket to tell what the opening one means.
+const LOOKAHEAD: usize = 4096;
 
 /// `.value("k") =`, whose argument may hold strings and two levels of brackets.
 static ASSIGNED_CALL: LazyLock<Regex> = LazyLock::new(|| {
@@ -33,6 +35,11 @@ static JAVA: LazyLock<Regex> = LazyLock::new(|| {
     let classes = r"(?:javax?|sos|(?:com|org|net)\.[a-z]\w*)(?:\.[a-z]\w*)+\.[A-Z]+[a-z]\w*";
     let others = r"javax?\.(?:io|lang|net|sql|text|util|xml)\b|Packages\.[\w.]+|Java\.type\b|JavaImporter\b";
     pattern(&format!(r"(?:^|[^\w.$])(?<name>{classes}|{others})"))
+});
+
+/// The start of a line that cannot go on with a statement that is whole before it.
+static FRESH_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^[ \t]*(?:(?<goes_on>(?:else|catch|finally|while|in|instanceof)\b)|[A-Za-z_$])")
 });
 
 fn pattern(text: &str) -> Regex {
@@ -57,11 +64,11 @@ fn rewrite(
     pattern: &Regex,
     replacement: impl Fn(&Captures<'_>) -> Option<String>,
 ) -> String {
-    let mut from = 0;
+    let (mut from, mut probe) = (0, Probe::new(compiler));
     while let Some(found) = pattern.captures_at(&script, from) {
         let (whole, name) = (found.get_match().range(), name_start(&found));
         from = name;
-        if let Some(text) = replacement(&found).filter(|_| is_code(compiler, &script, name)) {
+        if let Some(text) = replacement(&found).filter(|_| probe.is_code(&script, name)) {
             script.replace_range(whole, &text);
         }
     }
@@ -71,7 +78,8 @@ fn rewrite(
 /// Each with its line.
 pub fn uses_of_java<'s>(compiler: &Runtime, script: &'s str) -> Vec<(u32, &'s str)> {
     let names = JAVA.captures_iter(script).filter_map(|found| found.name("name"));
-    let in_code = names.filter(|name| is_code(compiler, script, name.start())).take(MOST_JAVA_REPORTS);
+    let mut probe = Probe::new(compiler);
+    let in_code = names.filter(|name| probe.is_code(script, name.start())).take(MOST_JAVA_REPORTS);
     in_code.map(|name| (line_breaks(&script[..name.start()]) + 1, name.as_str())).collect()
 }
 
@@ -79,10 +87,40 @@ fn name_start(found: &Captures<'_>) -> usize {
     found.name("name").expect("each pattern has this group").start()
 }
 
-/// Whether a name stands outside strings, comments and regular expressions. The engine's own parser decides:
-/// only there does it object to the nonsense that is put in front.
-fn is_code(compiler: &Runtime, script: &str, name: usize) -> bool {
-    let (before, after) = script.split_at(name);
-    let compiled = compiler.compile(&format!("{before}_.@{after}"));
-    compiled.is_err_and(|thrown| thrown.text.contains("expecting field name"))
+/// Asks the engine's own parser about names, from left to right.
+struct Probe<'a> {
+    compiler: &'a Runtime,
+    /// Whole statements end here, so no question needs what comes before.
+    start: usize,
+}
+
+impl<'a> Probe<'a> {
+    fn new(compiler: &'a Runtime) -> Self {
+        Self { compiler, start: 0 }
+    }
+
+    /// Whether a name stands outside strings, comments and regular expressions. Only there does the parser
+    /// object to the nonsense that is put in front.
+    fn is_code(&mut self, script: &str, name: usize) -> bool {
+        self.skip_statements(script, name);
+        let (before, after) =
+            (&script[self.start..name], &script[name..script.floor_char_boundary(name + LOOKAHEAD)]);
+        // The last name keeps a cut after a dot from raising the same objection.
+        let compiled = self.compiler.compile(&format!("{before}_.@{after}\n_"));
+        compiled.is_err_and(|thrown| thrown.text.contains("expecting field name"))
+    }
+
+    /// Moves to the last of the least indented lines before `name`, if a statement of the top level begins there.
+    fn skip_statements(&mut self, script: &str, name: usize) {
+        let lines = script[self.start..name].rmatch_indices('\n').map(|(at, _)| self.start + at + 1);
+        let is_fresh = |line: &usize| {
+            FRESH_LINE.captures(&script[*line..]).is_some_and(|found| found.name("goes_on").is_none())
+        };
+        let indent = |line: &usize| script[*line..].find(|character| !matches!(character, ' ' | '\t'));
+        if let Some(line) = lines.filter(is_fresh).min_by_key(indent)
+            && self.compiler.compile(&script[self.start..line]).is_ok()
+        {
+            self.start = line;
+        }
+    }
 }
