@@ -12,5 +12,6 @@ mod mistakes;
 mod reading;
 mod saxon;
 mod schemas;
+mod shortcuts;
 mod xpath;
 mod xslt;

@@ -173,6 +173,14 @@ unsafe extern "C" {
     pub fn shim_stylesheet_errors(style: Handle) -> c_int;
     pub fn shim_strips_space(style: Handle) -> c_int;
     pub fn shim_output(style: Handle, output: *mut [Text; 3]);
+    pub fn shim_xpath_of(instruction: Handle) -> Text;
+    pub fn shim_take_over(
+        style: Handle,
+        is_wanted: unsafe extern "C" fn(Text) -> c_int,
+        run: unsafe extern "C" fn(Handle, *mut RawNode, Handle, Handle),
+    );
+    pub fn shim_run_as_usual(transform: Handle, node: *mut RawNode, element: Handle, instruction: Handle);
+    pub fn shim_write_value(transform: Handle, instruction: Handle, text: Text) -> c_int;
 }
 
 /// A structure of the libraries, with the function that frees it.

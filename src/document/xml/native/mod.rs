@@ -18,6 +18,7 @@ mod node;
 mod nodes;
 mod parse;
 mod session;
+mod shortcut;
 mod tree_writer;
 mod xpath;
 mod xsd;

@@ -125,3 +125,41 @@ void shim_output(xsltStylesheetPtr style, const xmlChar *output[3]) {
     XSLT_GET_IMPORT_PTR(output[1], style, mediaType)
     XSLT_GET_IMPORT_PTR(output[2], style, encoding)
 }
+
+/* The XPath that decides whether an instruction does anything, or NULL. */
+const xmlChar *shim_xpath_of(xsltStylePreCompPtr instruction) {
+    switch (instruction->type) {
+    case XSLT_FUNC_VALUEOF:
+    case XSLT_FUNC_FOREACH:
+        return instruction->select;
+    case XSLT_FUNC_IF:
+        return instruction->test;
+    default:
+        return NULL;
+    }
+}
+
+void shim_take_over(xsltStylesheetPtr style, int (*is_wanted)(const xmlChar *), xsltTransformFunction run) {
+    for (; style != NULL; style = xsltNextImport(style))
+        for (xsltElemPreCompPtr instruction = style->preComps; instruction != NULL; instruction = instruction->next) {
+            const xmlChar *xpath = shim_xpath_of((xsltStylePreCompPtr)instruction);
+            if (xpath != NULL && is_wanted(xpath))
+                instruction->func = run;
+        }
+}
+
+void shim_run_as_usual(xsltTransformContextPtr transform, xmlNodePtr node, xmlNodePtr element,
+                       xsltElemPreCompPtr instruction) {
+    xsltStyleType type = instruction->type;
+    xsltTransformFunction run = type == XSLT_FUNC_VALUEOF ? xsltValueOf : type == XSLT_FUNC_IF ? xsltIf : xsltForEach;
+    run(transform, node, element, instruction);
+}
+
+/* False if the instruction is no xsl:value-of. */
+int shim_write_value(xsltTransformContextPtr transform, xsltStylePreCompPtr instruction, const xmlChar *text) {
+    if (instruction->type != XSLT_FUNC_VALUEOF)
+        return 0;
+    if (text != NULL && text[0] != 0)
+        xsltCopyTextString(transform, transform->insert, text, instruction->noescape);
+    return 1;
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::budget::{self, Budget, on_deep_stack, within_budget};
 use super::ffi::{self, Handle, Owned, borrow, c_string};
 use super::session::Session;
-use super::{Access, Document, Node, is_name, memory};
+use super::{Access, Document, Node, is_name, memory, shortcut};
 use crate::document::offload;
 use crate::document::xml::guard::MAX_DEPTH;
 use crate::document::xml::{Error, ErrorKind, Output, Serialized};
@@ -36,7 +36,9 @@ impl Xslt {
             });
             match style {
                 Some(style) if session.error.is_none() => {
-                    // SAFETY: it is a stylesheet.
+                    // SAFETY: it is a stylesheet, and a new one.
+                    unsafe { shortcut::install(style.raw) };
+                    // SAFETY: as above.
                     let strips_space = unsafe { ffi::shim_strips_space(style.raw) } != 0;
                     Ok(Self { style, access, strips_space })
                 }
