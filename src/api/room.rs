@@ -5,10 +5,9 @@
 
 use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 
-const KIB: usize = 1 << 10;
+use crate::document::LARGE;
+
 const MIB: usize = 1 << 20;
-/// Below this, a tree is made and dropped on the thread that serves the call, so there are few at a time.
-pub const SMALL: usize = 64 * KIB;
 
 /// The text, in bytes, that may be trees at once. A longer document has the lane to itself.
 struct Lane {
@@ -29,8 +28,9 @@ impl Lane {
 
     fn of(bytes: usize) -> Option<&'static Self> {
         match bytes {
-            ..SMALL => None,
-            SMALL..MIB => Some(&MODEST),
+            // Such a tree is made and dropped on the thread that serves the call, so there are few at a time.
+            ..LARGE => None,
+            LARGE..MIB => Some(&MODEST),
             MIB.. => Some(&HUGE),
         }
     }

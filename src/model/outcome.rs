@@ -204,7 +204,7 @@ impl Outcome {
         let own = order.secrets();
         let own: HashSet<_> = own.values().collect();
         let holds = |payload: Option<&Payload>, secret: &str| {
-            payload.is_some_and(|payload| Secrets::from_iter([secret]).occur_in(&payload.bytes))
+            payload.is_some_and(|payload| Secrets::is_in(secret, &payload.bytes))
         };
         let is_loose = |secret: &str| match &self.payload {
             // A large payload looks empty to a step that runs on the writer.

@@ -130,6 +130,10 @@ impl Secrets {
         self.finder().is_some_and(|finder| finder.places(text).next().is_some())
     }
 
+    pub fn is_in(secret: &str, text: &[u8]) -> bool {
+        Self::from_iter([secret]).occur_in(text)
+    }
+
     pub fn mask(&self, text: &mut String) {
         if let Cow::Owned(masked) = self.masked(text.as_bytes()) {
             *text = String::from_utf8_lossy(&masked).into_owned();

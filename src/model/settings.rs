@@ -50,6 +50,12 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// For the payloads of one request. Written out as UTF-8 and with its escapes, a payload can be several
+    /// times what was sent.
+    pub fn written_bytes(&self) -> usize {
+        self.body_bytes.saturating_mul(2)
+    }
+
     /// For XML that a caller wrote.
     pub fn xml(&self) -> xml::Limits {
         /// A `body` above the default makes room for one more node in this many bytes.

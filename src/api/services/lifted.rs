@@ -6,8 +6,8 @@
 use super::SOS;
 use super::envelope::Envelope;
 use super::exchange::Exchange;
-use crate::api::room::SMALL;
 use crate::config::commands::Instruction;
+use crate::document::LARGE;
 use crate::document::offload;
 use crate::document::xml::{Document, Node};
 use crate::model::command::Command;
@@ -18,7 +18,7 @@ pub(super) struct Lifted(Payload);
 impl Lifted {
     /// Stages that are kept must show the real documents.
     pub fn out_of(document: &mut Document, exchange: &Exchange<'_>) -> Option<Self> {
-        if document.size() < SMALL || !exchange.service.request.is_stock || exchange.stages.are_kept() {
+        if document.size() < LARGE || !exchange.service.request.is_stock || exchange.stages.are_kept() {
             return None;
         }
         let payload = payload_in(document.root())?;

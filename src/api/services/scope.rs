@@ -139,9 +139,8 @@ impl Exchange<'_> {
         order
     }
 
-    /// Written out as UTF-8 and with its escapes, a payload can be several times what was sent.
     fn check_size(&self, order: &NewOrder) -> Result<(), Rejection> {
-        let limit = self.definitions.settings.limits.body_bytes.saturating_mul(2);
+        let limit = self.definitions.settings.limits.written_bytes();
         if order.contents.payload.as_ref().is_none_or(|payload| payload.bytes.len() <= limit) {
             return Ok(());
         }

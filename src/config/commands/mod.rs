@@ -144,7 +144,7 @@ impl Instruction {
 pub fn read_document(root: Node<'_>, context: &Context) -> Result<Vec<Instruction>, Invalid> {
     let read = |root: &Element<'_>| {
         let mut instructions = Vec::new();
-        read_into(root, &mut instructions, &mut context.limits.body_bytes.saturating_mul(2));
+        read_into(root, &mut instructions, &mut context.limits.written_bytes());
         Some(instructions)
     };
     read_from_caller(root, context, read).map_err(|problems| Invalid::of(&problems))

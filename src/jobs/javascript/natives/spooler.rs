@@ -123,6 +123,6 @@ fn add(caller: &Caller, scene: &mut Scene, mut new: NewOrder, pairs: Arguments) 
 fn guard_secrets(new: &mut NewOrder, secrets: &Secrets) {
     secrets.mask(&mut new.title);
     let Some(payload) = &new.contents.payload else { return };
-    let is_held = |secret: &&str| Secrets::from_iter([*secret]).occur_in(&payload.bytes);
+    let is_held = |secret: &&str| Secrets::is_in(secret, &payload.bytes);
     new.origin.loose_secrets = secrets.values().filter(is_held).map(str::to_owned).collect();
 }
