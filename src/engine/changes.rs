@@ -13,9 +13,7 @@ impl Engine {
         let ahead = self.run_ahead(&order).await;
         let stash = self.stash(order.contents.bodies()).await?;
         let bodies = stash.offer();
-        let added = self.write(move |turn| turn.offer(bodies).add(*order, ahead, None)).await?;
-        tracing::debug!(order = added.order.id, history_id = added.order.history_id, "order accepted");
-        Ok(Added { order: added.order.masked(), ..added })
+        self.write(move |turn| turn.offer(bodies).add(*order, ahead, None)).await.map(Added::announced)
     }
 
     /// Returns the order or task that the command made or changed. With an `actor`, it is recorded who did it.

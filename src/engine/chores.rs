@@ -1,6 +1,5 @@
 //! What the engine does by the clock, and when another node has written.
 
-use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -8,6 +7,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::{Engine, Error};
+use crate::store::Swept;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 const PRUNE_EVERY: Duration = Duration::from_secs(60);
@@ -36,7 +36,13 @@ impl Engine {
     pub(super) async fn delete_loose_bodies(&self) {
         const PIECES_IN_A_TURN: usize = 2;
         loop {
-            if !self.write(|turn| Ok(turn.tx.delete_some_pieces(PIECES_IN_A_TURN)?)).await.unwrap_or(false) {
+            let swept = self.write(|turn| Ok(turn.tx.delete_some_pieces(PIECES_IN_A_TURN)?));
+            let goes_on = match swept.await {
+                Ok(Swept::Some) => true,
+                Ok(Swept::Folders(key, names)) => self.sweep_folders(key, names).await.is_ok(),
+                Ok(Swept::Nothing) | Err(_) => false,
+            };
+            if !goes_on {
                 tokio::time::sleep(HEARTBEAT).await;
             }
         }
@@ -58,19 +64,7 @@ impl Engine {
     async fn prune(&self, ended_before: Timestamp) -> Result<(), Error> {
         let mut reached = Some(0);
         while let Some(after) = reached {
-            let pruned = self.write(move |turn| Ok(turn.prune(ended_before, after)?)).await?;
-            reached = pruned.reached;
-            let orders_folder = self.instance().orders_folder.clone();
-            let removal = tokio::task::spawn_blocking(move || {
-                for folder in pruned.folders.iter().map(|name| orders_folder.join(name)) {
-                    if let Err(error) = fs::remove_dir_all(&folder)
-                        && error.kind() != std::io::ErrorKind::NotFound
-                    {
-                        tracing::warn!(%error, folder = %folder.display(), "a pruned order's files were not removed");
-                    }
-                }
-            });
-            removal.await.ok();
+            reached = self.write(move |turn| Ok(turn.prune(ended_before, after)?)).await?;
         }
         Ok(())
     }

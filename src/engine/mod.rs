@@ -9,6 +9,7 @@ mod ahead;
 mod board;
 mod changes;
 mod chores;
+mod folders;
 mod ids;
 mod lease;
 mod lifecycle;
@@ -74,6 +75,14 @@ pub struct Added {
     pub order: Order,
     /// Its key was known, and this is the first order with that key as it is now.
     pub repeated: bool,
+}
+
+impl Added {
+    /// As its caller gets it.
+    fn announced(self) -> Self {
+        tracing::debug!(order = self.order.id, history_id = self.order.history_id, "order accepted");
+        Self { order: self.order.masked(), ..self }
+    }
 }
 
 /// What a wait waits for.

@@ -57,6 +57,15 @@ impl Stash<'_> {
         Ok(())
     }
 
+    /// Returns a new key, under which a body or this order's `folder` is loose.
+    pub async fn begin(&mut self, folder: Option<String>) -> Result<i64, Error> {
+        let begun = self.engine.write(move |turn| {
+            let key = turn.next_id();
+            Ok(turn.tx.insert_loose(key, Some(turn.memory.board.node), folder.as_slice()).map(|()| key)?)
+        });
+        begun.await.inspect(|key| self.keys.push(*key))
+    }
+
     /// Returns the new key that each part was given.
     async fn write_parts(
         &mut self,
@@ -65,12 +74,7 @@ impl Stash<'_> {
         let engine = self.engine;
         // One at a time, however many arrive together.
         let _alone = engine.0.stashing.lock().await;
-        let begun = engine.write(|turn| {
-            let key = turn.next_id();
-            Ok(turn.tx.begin_body(key, turn.memory.board.node).map(|()| key)?)
-        });
-        let key = begun.await?;
-        self.keys.push(key);
+        let key = self.begin(None).await?;
         for (count, part) in (1..).zip(parts) {
             let written =
                 engine.write(move |turn| match turn.tx.is_writing_body(key, turn.memory.board.node)? {

@@ -144,6 +144,8 @@ pub struct NewOrder {
     pub replace: bool,
     /// It may replace only an order of the same service and user.
     pub replace_only_own: bool,
+    /// It takes over the id from a run of a repeating order, and so replaces none.
+    pub is_next_run: bool,
     pub start: Start,
     pub state: Option<String>,
     pub end_state: Option<String>,
@@ -182,6 +184,7 @@ impl NewOrder {
             id: None,
             replace: true,
             replace_only_own: false,
+            is_next_run: false,
             start: Start::Unset,
             state: None,
             end_state: None,

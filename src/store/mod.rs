@@ -31,6 +31,7 @@ pub use self::connection::Tx;
 pub use self::head::{Head, now};
 pub use self::keys::KnownKey;
 pub use self::orders::Aged;
+pub use self::pieces::Swept;
 pub use self::schema::FORMAT_VERSION;
 pub use self::transfer::{back_up, move_to_postgres};
 

@@ -135,6 +135,14 @@ impl Tx<'_> {
         )
     }
 
+    /// A retried run, or one that is ending its last step, may be older than the latest.
+    pub fn latest_live_run(&mut self, id: &str, home: &Target) -> Result<Option<Order>> {
+        self.one(
+            "SELECT body FROM orders WHERE name = ?1 AND ended IS NULL ORDER BY history_id DESC LIMIT 1",
+            values![&name(id, home)],
+        )
+    }
+
     /// The latest run with this id in each of the first chains that have one.
     pub fn latest_runs(&mut self, id: &str, owner: Option<&Owner>, most: usize) -> Result<Vec<Order>> {
         let prefix = name_prefix(id);

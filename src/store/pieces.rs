@@ -1,17 +1,30 @@
 //! Large bodies. They are written and deleted a piece at a time, so that no commit takes long.
 //!
 //! A body is *loose* while no order has it. It is then either being written by a node, or waiting to be deleted.
-//! The items of a large split are loose in the same way, under their family's id.
+//! The items of a large split are loose in the same way, under their family's id, and so are the folders
+//! of orders that are still to be added or have been pruned.
 
 use bytes::Bytes;
 
-use super::connection::{Value, values};
+use super::connection::values;
 use super::{Result, Tx};
 use crate::model::contents::Apart;
 
+/// What [`Tx::delete_some_pieces`] has come to.
+#[derive(Debug)]
+pub enum Swept {
+    Nothing,
+    /// There may be more.
+    Some,
+    /// The row with this key stays until these folders are gone.
+    Folders(i64, Vec<String>),
+}
+
 impl Tx<'_> {
-    pub fn begin_body(&mut self, key: i64, node: i64) -> Result<()> {
-        self.connection.execute("INSERT INTO loose_bodies VALUES (?1, ?2)", values![key, node])
+    /// With no `node`, it waits to be deleted.
+    pub fn insert_loose(&mut self, key: i64, node: Option<i64>, folders: &[String]) -> Result<()> {
+        let sql = "INSERT INTO loose_bodies VALUES (?1, ?2, ?3)";
+        self.connection.execute(sql, values![key, node, &folders.join("\n")])
     }
 
     /// False once the node has been taken for dead, since its pieces are then being deleted.
@@ -25,7 +38,7 @@ impl Tx<'_> {
         self.connection.insert("pieces", values![key, number, bytes])
     }
 
-    /// An order has it now.
+    /// An order has it now, or nothing is left of it.
     pub fn keep_body(&mut self, key: i64) -> Result<()> {
         self.connection.execute("DELETE FROM loose_bodies WHERE body = ?1", values![key])
     }
@@ -37,15 +50,16 @@ impl Tx<'_> {
 
     /// Its order no longer has it.
     pub fn release_body(&mut self, key: i64) -> Result<()> {
-        self.connection.execute("INSERT INTO loose_bodies VALUES (?1, ?2)", values![key, Value::Null])
+        self.insert_loose(key, None, &[])
     }
 
-    /// Returns whether there may be more to delete.
-    pub fn delete_some_pieces(&mut self, most: usize) -> Result<bool> {
-        let Some(loose) = self.first("SELECT body FROM loose_bodies WHERE node IS NULL LIMIT 1", &[])? else {
-            return Ok(false);
-        };
-        let key = loose.int(0);
+    pub fn delete_some_pieces(&mut self, most: usize) -> Result<Swept> {
+        let sql = "SELECT body, folders FROM loose_bodies WHERE node IS NULL LIMIT 1";
+        let Some(loose) = self.first(sql, &[])? else { return Ok(Swept::Nothing) };
+        let (key, folders) = (loose.int(0), loose.text(1));
+        if !folders.is_empty() {
+            return Ok(Swept::Folders(key, folders.lines().map(str::to_owned).collect()));
+        }
         match self.first("SELECT number FROM pieces WHERE body = ?1 ORDER BY number LIMIT 1", values![key])? {
             Some(first) => {
                 let sql = "DELETE FROM pieces WHERE body = ?1 AND number < ?2";
@@ -53,7 +67,7 @@ impl Tx<'_> {
             }
             None => self.delete_items(key, u32::MAX).and_then(|()| self.keep_body(key))?,
         }
-        Ok(true)
+        Ok(Swept::Some)
     }
 
     pub(super) fn body(&mut self, apart: Apart) -> Result<Bytes> {

@@ -4,7 +4,7 @@ use super::connection::{Connection, values};
 use super::{Error, Result};
 
 /// The script at index N leads from version N to N + 1. A released script never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("format-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("format-1.sql"), include_str!("format-2.sql")];
 
 pub const FORMAT_VERSION: i64 = MIGRATIONS.len() as i64;
 
@@ -12,6 +12,10 @@ pub fn migrate(connection: &mut dyn Connection) -> Result<()> {
     let found = connection.begin_migration()?;
     if found > FORMAT_VERSION {
         return Err(Error::TooNew(found));
+    }
+    if (1..FORMAT_VERSION).contains(&found) {
+        // Other nodes lock `head` before any other table, so the opposite order could deadlock.
+        connection.query("UPDATE head SET revision = revision + 1 RETURNING revision", &[])?;
     }
     for (version, script) in (1_i64..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
         connection.define(script)?;

@@ -149,3 +149,30 @@ async fn the_next_run_follows_a_file_that_changed_during_the_last_step() {
     let next = server.wait_for(SHOW_ORDER, "order[not(@touched)]").await;
     assert_eq!(next.xpath("//order/@next_start_time"), "2099-01-01T08:00:00.000Z");
 }
+
+#[tokio::test]
+async fn an_order_that_was_reset_follows_its_file_at_once() {
+    let order = |year| {
+        format!(r#"<order><run_time time_zone="UTC"><at at="{year}-01-01 08:00"/></run_time></order>"#)
+    };
+    let scene = Scene::default()
+        .job("j", r#"order="yes" stop_on_error="no""#, "exit 1")
+        .one_node(r#"on_error="suspend""#);
+    let server =
+        scene.file("c,p.order.xml", &order(2098)).file("c,gone.order.xml", &order(2098)).start().await;
+    for id in ["p", "gone"] {
+        server.modify(id, r#"at="now""#).await;
+        server.wait_for_status(id, &["suspended"]).await;
+        server.modify(id, r#"action="reset""#).await;
+    }
+    server.write("live/c,p.order.xml", order(2099));
+    std::fs::remove_file(server.path("live/c,gone.order.xml")).unwrap();
+    server.command("<check_folders/>").await;
+
+    let gone = server.wait_for_status("gone", &["cancelled"]).await;
+    assert_eq!(gone.xpath("count(//history.entry)"), "1");
+    assert_eq!(
+        server.command(SHOW_ORDER).await.xpath("//order/@next_start_time"),
+        "2099-01-01T08:00:00.000Z"
+    );
+}

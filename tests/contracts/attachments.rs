@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::fixtures::*;
 use crate::site::site;
-use crate::support::{Answer, Server, envelope};
+use crate::support::{Answer, Server, envelope, until};
 
 const LABEL: &str = r#"multipart/related; type="application/xop+xml"; boundary="=_b"; start="<root>""#;
 /// With what looks like delimiters and line ends.
@@ -98,12 +98,12 @@ async fn a_refused_or_repeated_call_leaves_no_files() {
         assert!(post(&server, path, "", body).await.expect_text(cause).status >= 400);
     }
     server.post("/stock", restock("a")).await.expect_status(500).expect_text("no attachment `cid:a`");
-    assert_eq!(folders(&server), 0);
+    until("no folder to be left", async || folders(&server) == 0).await;
 
     let first = post(&server, "/plain", "k", whole.clone()).await.xpath("//sos:id");
     assert_eq!(post(&server, "/plain", "k", whole).await.expect_status(200).xpath("//sos:id"), first);
     post(&server, "/plain", "k", with(&add_order(""), b"other")).await.expect_status(500);
-    assert_eq!(folders(&server), 1);
+    until("one folder to be left", async || folders(&server) == 1).await;
 }
 
 #[tokio::test]
@@ -116,4 +116,25 @@ async fn acknowledged_attachments_survive_a_crash() {
     server.command(r#"<modify_job job="record" cmd="unstop"/>"#).await;
     server.wait_until_ended(&id).await;
     assert_eq!(files_of(&server.post("/any", format!(r#"<show_history order="{id}"/>"#)).await)["a"], BINARY);
+}
+
+#[tokio::test]
+async fn files_whose_order_was_never_committed_are_removed() {
+    let mut server = site().on_sqlite().start().await;
+    let body = related(&add_order(""), &[("Content-ID: <a>", BINARY)]);
+    let kept = post(&server, "/plain", "", body.clone()).await.expect_status(200);
+
+    // The second keeps the running gateway from sweeping, which leaves things as a crash would.
+    let store = rusqlite::Connection::open(server.setup().folder.path("data/jobgate.db")).unwrap();
+    let failing = "CREATE TRIGGER adding BEFORE INSERT ON orders BEGIN SELECT raise(FAIL, 'no'); END;
+        CREATE TRIGGER giving_up BEFORE UPDATE ON loose_bodies BEGIN SELECT raise(IGNORE); END";
+    store.execute_batch(failing).unwrap();
+    post(&server, "/plain", "", body).await.expect_status(503);
+    server.kill();
+    assert_eq!(folders(&server), 2);
+    store.execute_batch("DROP TRIGGER adding; DROP TRIGGER giving_up").unwrap();
+
+    server.restart().await;
+    until("one folder to be left", async || folders(&server) == 1).await;
+    assert_eq!(files_of(&kept)["a"], BINARY);
 }

@@ -96,7 +96,7 @@ async fn items_that_a_crash_left_half_written_are_deleted() {
     let mut server = Setup::new(SPLITTING).on_sqlite().start().await;
     let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
     // As a node leaves them that has died.
-    let half_written = "INSERT INTO loose_bodies VALUES (-5, (SELECT id FROM nodes));
+    let half_written = "INSERT INTO loose_bodies VALUES (-5, (SELECT id FROM nodes), NULL);
         INSERT INTO items VALUES (-5, 1, '[[{}, 0]]', x'')";
     store.execute_batch(half_written).unwrap();
 

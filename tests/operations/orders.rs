@@ -1,7 +1,7 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::fixtures::*;
-use crate::support::{Mock, MockReply, Server, eventually};
+use crate::support::{Mock, MockReply, Server, Setup, eventually};
 
 #[tokio::test]
 async fn a_search_is_paged_with_no_gap_or_repeat() {
@@ -124,4 +124,38 @@ async fn a_delivery_is_listed_with_the_order_that_it_reports_on() {
     assert_eq!(delivered["subject"], failed["history_id"]);
     let shown = read(&server, &format!("/api/orders/{}", delivered["id"].as_str().unwrap())).await;
     assert_eq!(shown["kind"], "delivery");
+}
+
+/// Returns the address of the run, which its stopped chain then holds.
+async fn retry_and_hold(server: &Server, run: &Value) -> String {
+    server.command(r#"<job_chain.modify job_chain="flaky" state="stopped"/>"#).await;
+    let query = format!("?history_id={}", run["history_id"]);
+    assert_eq!(act(server, &format!("/api/orders/f/retry{query}")).await.json()["status"], "queued");
+    format!("/api/orders/f{query}")
+}
+
+#[tokio::test]
+async fn a_retried_run_holds_its_id_although_a_later_one_has_ended() {
+    let server = plain().await;
+    let order = |replace| json!({"job_chain": "flaky", "id": "f", "replace": replace});
+    let first = run_to_end(&server, order(false)).await;
+    run_to_end(&server, order(false)).await;
+    let retried = retry_and_hold(&server, &first).await;
+
+    expect_problem(post(&server, "/api/orders", order(false)).await, 409, "`f`");
+    add(&server, order(true)).await;
+    assert_eq!(read(&server, &retried).await["status"], "cancelled");
+}
+
+#[tokio::test]
+async fn the_next_run_of_a_repeating_order_leaves_a_retried_one_alone() {
+    let server =
+        Setup::new(&config("")).file("live/flaky,f.order.xml", "<order><run_time/></order>").start().await;
+    let first = act(&server, "/api/orders/f/cancel").await.json();
+    let retried = retry_and_hold(&server, &first).await;
+
+    let skipped = act(&server, "/api/orders/f/cancel").await.json();
+    let next = read(&server, "/api/orders/f").await;
+    assert!(next["history_id"].as_i64() > skipped["history_id"].as_i64(), "{next}");
+    assert_eq!(read(&server, &retried).await["status"], "queued");
 }

@@ -3,11 +3,11 @@ use std::sync::Arc;
 use jobgate::model::command::{OrderKey, Owner};
 use jobgate::model::contents::{Contents, Payload, Report, Request, Response};
 use jobgate::model::history::{ClusterNode, Group, OrderFilter, Queue, TaskRange};
-use jobgate::model::order::{Caller, Order, Phase};
+use jobgate::model::order::{Caller, Order, Phase, Status};
 use jobgate::model::outcome::Item;
 use jobgate::model::path::ObjectPath;
 use jobgate::model::task::Task;
-use jobgate::store::{Error, FORMAT_VERSION, Store};
+use jobgate::store::{Error, FORMAT_VERSION, Store, Swept};
 
 use crate::fixture::{Fixture, chain, history_ids, order, time};
 
@@ -202,6 +202,29 @@ pub fn a_dead_nodes_duties_are_free_and_keep_their_memory(mut store: Fixture) {
 
     store.write(|tx| tx.delete_node(3));
     assert_eq!(store.read(|tx| tx.duty("poll")), (None, "cursor\0".to_owned()));
+}
+
+pub fn format_1_is_upgraded_while_another_node_writes(mut store: Fixture) {
+    let (live, mut ended) = (order(1, "o", "c"), order(2, "o", "c"));
+    (ended.phase, ended.progress.ended) = (Phase::Ended(Status::Failed), Some(time(0)));
+    store.insert(&[live.clone(), ended]);
+    store.sql(
+        "DROP INDEX orders_live_by_name; ALTER TABLE loose_bodies DROP COLUMN folders;
+         INSERT INTO loose_bodies VALUES (3, NULL); UPDATE head SET format = 1",
+    );
+    let location = store.location.clone();
+    let upgrade = std::thread::spawn(|| Store::open(location));
+    // SQLite has no other nodes.
+    for id in (4..).take_while(|_| !upgrade.is_finished()) {
+        if store.store.is_shared() {
+            store.insert(&[order(id, "other", "c")]);
+        }
+    }
+    (store.store, store.writer) = upgrade.join().unwrap().unwrap();
+
+    assert_eq!(store.read(|tx| tx.latest_live_run("o", &chain("c"))), Some(live));
+    assert!(matches!(store.write(|tx| tx.delete_some_pieces(1)), Swept::Some));
+    assert!(matches!(store.write(|tx| tx.delete_some_pieces(1)), Swept::Nothing));
 }
 
 pub fn a_newer_format_is_refused(store: Fixture) {

@@ -34,6 +34,7 @@ store_contract![
     contract::items_come_back_from_any_index,
     contract::tallies_ignore_the_letter_case_of_paths,
     contract::a_dead_nodes_duties_are_free_and_keep_their_memory,
+    contract::format_1_is_upgraded_while_another_node_writes,
     contract::a_newer_format_is_refused,
     contract::large_orders_come_a_few_at_a_time,
     searches::pages_hold_exactly_what_the_filter_matches,

@@ -10,7 +10,6 @@ use foldhash::{HashMap, HashSet};
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use percent_encoding::percent_decode_str;
-use uuid::Uuid;
 
 use super::fault::Fault;
 use super::related::{self, Part};
@@ -18,9 +17,6 @@ use crate::api::call::Call;
 use crate::api::rejection::Rejection;
 use crate::document::offload;
 use crate::document::xml::{Document, Node};
-use crate::engine::{self, Added, Engine};
-use crate::jobs::durable;
-use crate::model::command::NewOrder;
 use crate::model::media;
 use crate::model::service::contract::XOP;
 
@@ -91,48 +87,8 @@ impl Attachments {
         Ok(!texts.is_empty() || !links.is_empty())
     }
 
-    /// Adds the order once its files are on disk.
-    pub async fn add_with(&self, engine: &Engine, mut order: Box<NewOrder>) -> Result<Added, engine::Error> {
-        let name = Uuid::now_v7().to_string();
-        let folder = engine.instance().orders_folder.join(&name);
-        order.origin.folder = Some(name);
-        let (attachments, engine) = (self.clone(), engine.clone());
-        // A task of its own, so that a caller who hangs up leaves neither files nor an order without the other.
-        let adding = tokio::spawn(async move {
-            if let Err(error) = tokio::task::block_in_place(|| attachments.write(&folder)) {
-                tracing::error!(%error, folder = %folder.display(), "attachments cannot be stored");
-                discard(&folder);
-                return Err(engine::Error::Unavailable);
-            }
-            let added = engine.add(order).await;
-            let may_have_owner = match &added {
-                Ok(added) => !added.repeated,
-                // A database server may have committed what it could not confirm.
-                Err(engine::Error::Unavailable) => engine.store_name() != "sqlite",
-                Err(engine::Error::Refused(_)) => false,
-            };
-            if !may_have_owner {
-                discard(&folder);
-            }
-            added
-        });
-        adding.await.unwrap_or(Err(engine::Error::Unavailable))
-    }
-
-    fn write(&self, folder: &Path) -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        self.0
-            .iter()
-            .try_for_each(|attachment| fs::write(folder.join(&attachment.name), &attachment.bytes))?;
-        durable::sync_tree(folder)
-    }
-}
-
-fn discard(folder: &Path) {
-    if let Err(error) = tokio::task::block_in_place(|| fs::remove_dir_all(folder))
-        && error.kind() != io::ErrorKind::NotFound
-    {
-        tracing::warn!(%error, folder = %folder.display(), "attachments with no order were not removed");
+    pub fn write_into(&self, folder: &Path) -> io::Result<()> {
+        self.0.iter().try_for_each(|attachment| fs::write(folder.join(&attachment.name), &attachment.bytes))
     }
 }
 

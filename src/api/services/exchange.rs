@@ -34,10 +34,12 @@ impl<'a> Exchange<'a> {
 
     /// Adds the order, with the call's attachments.
     pub async fn add(&self, order: Box<NewOrder>) -> Result<Added, engine::Error> {
-        match self.attachments.is_empty() {
-            true => self.gateway.engine.add(order).await,
-            false => Box::pin(self.attachments.add_with(&self.gateway.engine, order)).await,
+        if self.attachments.is_empty() {
+            return self.gateway.engine.add(order).await;
         }
+        let attachments = self.attachments.clone();
+        Box::pin(self.gateway.engine.add_with_files(order, move |folder| attachments.write_into(folder)))
+            .await
     }
 
     /// As [`Self::add`], and waits.

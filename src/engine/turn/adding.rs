@@ -9,7 +9,6 @@ use crate::engine::ids::new_order_id;
 use crate::engine::waiters::Waiter;
 use crate::model::advance::{Event, draft, later};
 use crate::model::command::{NewOrder, Owner, Refusal, Start};
-use crate::model::history::OrderFilter;
 use crate::model::order::{Ending, Kind, Order, Phase, Target};
 use crate::store;
 
@@ -85,8 +84,8 @@ impl Turn<'_, '_> {
 
     /// Ends the live order that has the same id. Returns whether the new one must wait for that one's step.
     fn make_way(&mut self, new: &NewOrder, order: &Order) -> Result<bool, Halt> {
-        // The children of an earlier run with the parent's id are work of their own.
-        if new.id.is_none() || new.origin.parent.is_some() {
+        // The children of an earlier run with the parent's id are work of their own, and so is a retried run.
+        if new.id.is_none() || new.origin.parent.is_some() || new.is_next_run {
             return Ok(false);
         }
         let Some(old) = self.namesake(order)? else { return Ok(false) };
@@ -113,22 +112,9 @@ impl Turn<'_, '_> {
         };
         let mut live = Vec::new();
         for home in &homes {
-            live.extend(self.live_run(&order.id, home)?);
+            live.extend(self.tx.latest_live_run(&order.id, home)?);
         }
         Ok(live.into_iter().max_by_key(|run| run.history_id))
-    }
-
-    fn live_run(&mut self, id: &str, home: &Target) -> store::Result<Option<Order>> {
-        match self.tx.latest_run(id, home, None)? {
-            Some(latest) if !latest.has_ended() => Ok(Some(latest)),
-            // It ended while it waited behind an earlier run, which may still be inside its step.
-            Some(latest) if latest.progress.phase_after.is_some() => {
-                let (id, target) = (Some(id.to_owned()), Some(home.clone()));
-                let live = OrderFilter { id, target, ended: Some(false), limit: 1, ..OrderFilter::default() };
-                Ok(self.tx.search(&live)?.orders.pop())
-            }
-            _ => Ok(None),
-        }
     }
 
     /// A task waits for its job's run time, unless it is forced, which also restarts a stopped job.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Turn;
-use crate::model::advance::scheduled_start;
+use crate::model::advance::{Event, scheduled_start};
 use crate::model::command::NewOrder;
 use crate::model::definitions::Definitions;
 use crate::model::job::Job;
-use crate::model::order::{Order, Target};
+use crate::model::order::{Ending, Order, Target};
 use crate::model::task::Cause;
 use crate::store;
 
@@ -59,21 +59,27 @@ impl Turn<'_, '_> {
 
     /// A run that has begun is left alone; the one after it is made from the definition as it is then.
     fn bring_in_line(&mut self, current: Option<Order>, wanted: Option<&NewOrder>) -> store::Result<()> {
+        let is_next_run = current.is_some();
         if let Some(current) = current {
             let is_same = wanted.is_some_and(|wanted| {
                 wanted.origin.permanent == current.origin.permanent
                     && (current.chain().is_some() || wanted.run_time == current.run_time)
             });
-            if is_same || current.progress.started.is_some() {
-                return Ok(());
+            match current.progress.started {
+                _ if is_same => return Ok(()),
+                None => self.discard(&current)?,
+                // The steps that it has run stay in the history.
+                Some(_) if current.progress.is_reset => {
+                    self.advance_stored(current, Event::End(Ending::Removed))?
+                }
+                Some(_) => return Ok(()),
             }
-            self.discard(&current)?;
         }
         // An order that someone has added under the same id keeps its place.
         let Some(wanted) = wanted.filter(|wanted| self.definitions.has(&wanted.target)) else {
             return Ok(());
         };
-        if let Err(refusal) = self.add_own(NewOrder { replace: false, ..wanted.clone() })? {
+        if let Err(refusal) = self.add_own(NewOrder { replace: false, is_next_run, ..wanted.clone() })? {
             tracing::warn!(%refusal, "a permanent order was not added");
         }
         Ok(())

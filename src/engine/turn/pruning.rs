@@ -9,16 +9,13 @@ use crate::store::{self, Aged};
 const BATCH: usize = 200;
 const BATCH_BYTES: usize = 1 << 20;
 
-pub struct Pruned {
-    /// The names of their folders, whether or not they had one.
-    pub folders: Vec<String>,
-    /// Where to go on, if there may be more.
-    pub reached: Option<i64>,
-}
-
 impl Turn<'_, '_> {
-    /// Looks at the orders that follow the history id `after`.
-    pub(in crate::engine) fn prune(&mut self, ended_before: Timestamp, after: i64) -> store::Result<Pruned> {
+    /// Looks at the orders that follow the history id `after`. Returns where to go on, if there may be more.
+    pub(in crate::engine) fn prune(
+        &mut self,
+        ended_before: Timestamp,
+        after: i64,
+    ) -> store::Result<Option<i64>> {
         let (mut batch, mut bytes) = (self.tx.ages_after(after, BATCH)?, 0);
         let is_full = |aged: &Aged| {
             bytes += aged.bytes;
@@ -35,10 +32,14 @@ impl Turn<'_, '_> {
                 folders.push(order.folder().into_owned());
             }
         }
+        if !folders.is_empty() {
+            let key = self.next_id();
+            self.tx.insert_loose(key, None, &folders)?;
+        }
         if reached.is_none() {
             self.tx.prune_journal(ended_before)?;
         }
-        Ok(Pruned { folders, reached })
+        Ok(reached)
     }
 
     /// Its parent may still want its result, its children are still being made, or a delivery is still to

@@ -80,7 +80,7 @@ impl Change<'_> {
         let now = self.rules.now;
         if asked.reset {
             self.order.suspended = false;
-            self.order.progress.admitted = false;
+            (self.order.progress.admitted, self.order.progress.is_reset) = (false, true);
             self.restart();
         }
         let is_unbegun = self.order.progress.started.is_none() && self.order.phase != Phase::Behind;

@@ -28,7 +28,7 @@ impl Change<'_> {
         self.order.phase = Phase::InStep;
         let progress = &mut self.order.progress;
         progress.started.get_or_insert(at);
-        progress.admitted = true;
+        (progress.admitted, progress.is_reset) = (true, false);
         progress.last_task = Some(task);
         progress.steps += 1;
     }

@@ -20,6 +20,9 @@ pub struct Progress {
     /// It counts toward its chain's `max_orders`.
     #[serde(skip_serializing_if = "is_default")]
     pub admitted: bool,
+    /// No step has started since it was reset, so it stands for its next run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_reset: bool,
     /// Counts the nodes entered. Repeats of a step share a visit, and so an idempotency key.
     pub visit: u32,
     /// Counts its history entries.

@@ -102,8 +102,12 @@ impl Postgres {
     }
 
     fn run<T>(&mut self, work: impl AsyncFnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        self.run_unhurried(async |session| within_patience(work(session)).await)
+    }
+
+    fn run_unhurried<T>(&mut self, work: impl AsyncFnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let runtime = self.runtime.as_ref().expect("it is taken only when the connection is dropped");
-        let result = runtime.block_on(within_patience(work(&mut self.session)));
+        let result = runtime.block_on(work(&mut self.session));
         // A fresh connection is simpler than finding out what state this one is in.
         self.is_broken |= result.is_err();
         result
@@ -238,7 +242,9 @@ impl Connection for Postgres {
 
     fn define(&mut self, script: &str) -> Result<()> {
         // Text is compared by its bytes, as in SQLite.
-        self.script(&script.replace("-- postgres: ", "").replace(" TEXT", " TEXT COLLATE \"C\""))
+        let script = script.replace("-- postgres: ", "").replace(" TEXT", " TEXT COLLATE \"C\"");
+        // An index over a long history takes its time.
+        self.run_unhurried(async |session| Ok(session.client.batch_execute(&script).await?))
     }
 
     fn announce(&mut self, node: i64) -> Result<()> {

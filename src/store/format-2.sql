@@ -1,0 +1,5 @@
+-- An id's live runs, however many ended ones follow them.
+CREATE INDEX orders_live_by_name ON orders (name, history_id) WHERE ended IS NULL;
+
+-- Orders' folders that go when the row does, one name to a line.
+ALTER TABLE loose_bodies ADD COLUMN folders TEXT;
