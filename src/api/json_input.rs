@@ -36,44 +36,62 @@ pub fn read_params(
     secret: bool,
     limits: &Limits,
 ) -> Result<Params, Rejection> {
-    let mut reader = serde_json::Deserializer::from_str(object.map_or("{}", RawValue::get));
-    let members = reader.deserialize_map(FirstMembers(limits.params + 1));
-    let members = members.map_err(|_| Rejection::bad_request(format!("`{member}` must be a JSON object")))?;
-    if members.len() > limits.params {
-        return Err(Refusal::TooManyParams(limits.params).into());
+    let (object, mut params) = (object.map_or("{}", RawValue::get), Params::default());
+    if !object.starts_with('{') {
+        return Err(Rejection::bad_request(format!("`{member}` must be a JSON object")));
     }
-    members.into_iter().map(|(name, value)| read_param(name, value.get(), secret)).collect()
+    each_member(object.as_bytes(), |name, json| {
+        if name.is_empty() {
+            return Err(Rejection::bad_request(format!("a parameter in `{member}` needs a name")));
+        }
+        add_param(&mut params, Param { value: member_text(&name, json)?, name, secret }, limits)
+    })?;
+    Ok(params)
 }
 
-fn read_param(name: String, json: &str, secret: bool) -> Result<Param, Rejection> {
-    let value = if json.starts_with('"') { serde_json::from_str(json).ok() } else { Some(json.to_owned()) };
-    match value.filter(|value| !name.is_empty() && !name.contains('\0') && !value.contains('\0')) {
-        Some(value) => Ok(Param { name, value, secret }),
-        None => Err(Rejection::bad_request(format!(
-            "the parameter `{}` needs a name and a value that are Unicode text with no NUL character",
-            name.escape_debug()
-        ))),
+pub fn add_param(params: &mut Params, param: Param, limits: &Limits) -> Result<(), Rejection> {
+    if param.name.contains('\0') || param.value.contains('\0') {
+        let name = param.name.escape_debug();
+        return Err(Rejection::bad_request(format!("the parameter `{name}` holds a NUL character")));
     }
+    if !param.name.is_empty() {
+        params.insert(param);
+    }
+    if params.len() > limits.params { Err(Refusal::TooManyParams(limits.params).into()) } else { Ok(()) }
 }
 
-/// Keeps this many of the members that are not `null`, so that an object past the limit takes no memory.
-struct FirstMembers(usize);
+/// A string's content, and the JSON text of anything else.
+pub fn member_text(name: &str, json: &str) -> Result<String, Rejection> {
+    let text = if json.starts_with('"') { serde_json::from_str(json) } else { Ok(json.to_owned()) };
+    text.map_err(|_| {
+        Rejection::bad_request(format!("the parameter `{}` is not Unicode text", name.escape_debug()))
+    })
+}
 
-impl<'de> Visitor<'de> for FirstMembers {
-    type Value = Vec<(String, &'de RawValue)>;
+/// Gives the name and the JSON text of each member that is not `null`, and builds no tree.
+pub fn each_member(
+    object: &[u8],
+    each: impl FnMut(String, &str) -> Result<(), Rejection>,
+) -> Result<(), Rejection> {
+    serde_json::Deserializer::from_slice(object).deserialize_map(Members(each)).map_err(malformed)?
+}
+
+struct Members<F>(F);
+
+impl<'de, F: FnMut(String, &str) -> Result<(), Rejection>> Visitor<'de> for Members<F> {
+    type Value = Result<(), Rejection>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        let mut members = Vec::new();
+    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<Self::Value, A::Error> {
+        let mut result = Ok(());
+        // After a refusal too, since the reader insists on reaching the object's end.
         while let Some((name, value)) = object.next_entry::<String, Option<&RawValue>>()? {
-            if let Some(value) = value.filter(|_| members.len() < self.0) {
-                members.push((name, value));
-            }
+            result = result.and_then(|()| value.map_or(Ok(()), |value| self.0(name, value.get())));
         }
-        Ok(members)
+        Ok(result)
     }
 }
 

@@ -2,23 +2,20 @@
 
 use std::borrow::Cow;
 use std::convert::Infallible;
-use std::fmt;
 
 use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8};
 use percent_encoding::percent_decode;
-use serde::de::{self, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 
 use crate::api::call::Call;
+use crate::api::json_input::{add_param, each_member, member_text};
 pub(super) use crate::api::payloads::json_payload;
 use crate::api::payloads::{file_payload, malformed};
 use crate::api::rejection::Rejection;
 use crate::document::offload;
-use crate::model::command::Refusal;
 use crate::model::contents::Payload;
 use crate::model::media;
-use crate::model::params::Params;
+use crate::model::params::{Param, Params};
 use crate::model::settings::Limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,17 +41,7 @@ impl Fields {
     }
 
     pub fn set(&mut self, name: String, value: String, limits: &Limits) -> Result<(), Rejection> {
-        if name.contains('\0') || value.contains('\0') {
-            let name = name.escape_debug();
-            return Err(Rejection::bad_request(format!("the parameter `{name}` holds a NUL character")));
-        }
-        if !name.is_empty() {
-            self.params.set(name, value);
-        }
-        if self.params.len() > limits.params {
-            return Err(Rejection::bad_request(Refusal::TooManyParams(limits.params).to_string()));
-        }
-        Ok(())
+        add_param(&mut self.params, Param { name, value, secret: false }, limits)
     }
 }
 
@@ -62,36 +49,12 @@ fn from_json(body: &Bytes, limits: &Limits) -> Result<Fields, Rejection> {
     let payload = json_payload(body, limits)?;
     let mut fields = Fields::default();
     if payload.bytes.trim_ascii_start().starts_with(b"{") {
-        let mut reader = serde_json::Deserializer::from_slice(&payload.bytes);
-        reader.deserialize_map(Scalars { fields: &mut fields, limits }).map_err(malformed)?;
+        each_member(&payload.bytes, |name, json| match json.starts_with(['{', '[']) {
+            true => Ok(()),
+            false => member_text(&name, json).and_then(|value| fields.set(name, value, limits)),
+        })?;
     }
     Ok(Fields { payload: Some(payload), ..fields })
-}
-
-/// Takes an object's scalar members as they come, and builds no tree of the rest.
-struct Scalars<'a> {
-    fields: &'a mut Fields,
-    limits: &'a Limits,
-}
-
-impl<'de> Visitor<'de> for Scalars<'_> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'de>>(self, mut members: M) -> Result<(), M::Error> {
-        while let Some((name, value)) = members.next_entry::<String, &RawValue>()? {
-            let value = match value.get().as_bytes().first() {
-                Some(b'"') => serde_json::from_str(value.get()).map_err(de::Error::custom)?,
-                Some(b'{' | b'[' | b'n') => continue,
-                _ => value.get().to_owned(),
-            };
-            self.fields.set(name, value, self.limits).map_err(de::Error::custom)?;
-        }
-        Ok(())
-    }
 }
 
 /// curl labels every body as a form, so the content must agree: one line of `name=value` pairs.
