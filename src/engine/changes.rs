@@ -11,7 +11,7 @@ impl Engine {
     /// An order is large, and each future on its way here would hold two copies, hence the box.
     pub async fn add(&self, order: Box<NewOrder>) -> Result<Added, Error> {
         let ahead = self.run_ahead(&order).await;
-        let stash = self.stash(order.contents.bodies()).await?;
+        let stash = self.stash(order.bodies().collect()).await?;
         let bodies = stash.offer();
         self.write(move |turn| turn.offer(bodies).add(*order, ahead, None)).await.map(Added::announced)
     }
@@ -19,8 +19,7 @@ impl Engine {
     /// Returns the order or task that the command made or changed. With an `actor`, it is recorded who did it.
     pub async fn execute(&self, command: Command, actor: Option<String>) -> Result<Option<Order>, Error> {
         let record = actor.map(|actor| (actor, command.to_string()));
-        let bodies = if let Command::AddOrder(new) = &command { new.contents.bodies() } else { [None; 3] };
-        let stash = self.stash(bodies).await?;
+        let stash = self.stash(command.bodies()).await?;
         let bodies = stash.offer();
         let order = self.write(move |turn| {
             let order = turn.offer(bodies).execute(command)?;

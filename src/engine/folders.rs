@@ -32,7 +32,7 @@ impl Engine {
     ) -> Result<Added, Error> {
         let name = Uuid::now_v7().to_string();
         let folder = self.instance().orders_folder.join(&name);
-        let mut stash = self.stash(order.contents.bodies()).await?;
+        let mut stash = self.stash(order.bodies().collect()).await?;
         let key = stash.begin(Some(name.clone())).await?;
         order.origin.folder = Some(name);
         let filled = block_in_place(|| {

@@ -106,9 +106,9 @@ fn items_of(ended: &Ended) -> &[Item] {
 
 impl Engine {
     /// Small bodies are left alone.
-    pub(super) async fn stash(&self, bodies: [Option<&Bytes>; 3]) -> Result<Stash<'_>, Error> {
+    pub(super) async fn stash(&self, bodies: Vec<Bytes>) -> Result<Stash<'_>, Error> {
         let mut stash = Stash { engine: self, keys: Vec::new(), bodies: Vec::new() };
-        for body in bodies.into_iter().flatten().filter(|body| body.len() > PIECE_BYTES) {
+        for body in bodies.iter().filter(|body| body.len() > PIECE_BYTES) {
             Box::pin(stash.add_body(body)).await?;
         }
         Ok(stash)

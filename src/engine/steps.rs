@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use futures_util::FutureExt;
 use jiff::Timestamp;
 use tokio::sync::watch;
@@ -36,7 +37,7 @@ pub struct Assignment {
 
 pub struct Ended {
     pub outcome: Outcome,
-    pub log: Vec<u8>,
+    pub log: Bytes,
     pub pid: Option<u32>,
     pub took: Duration,
 }
@@ -185,7 +186,7 @@ impl Engine {
         ended: Arc<Ended>,
         definitions: Arc<Definitions>,
     ) -> Result<(), Error> {
-        let mut stash = self.stash(ended.outcome.bodies()).await?;
+        let mut stash = self.stash(ended.outcome.bodies().chain([ended.log.clone()]).collect()).await?;
         let (items, bodies) = (stash.add_items(&ended).await?, stash.offer());
         self.write(move |turn| Ok(turn.offer(bodies).end_step(task, &ended, items, &definitions)?)).await
     }
@@ -237,6 +238,6 @@ impl Engine {
             step.log.write(LogLevel::Error, failure);
         }
         let took = Duration::from_micros(began.elapsed().as_micros().try_into().unwrap_or(u64::MAX));
-        Ended { outcome, log: step.log.text(), pid: step.log.pid(), took }
+        Ended { outcome, log: step.log.text().into(), pid: step.log.pid(), took }
     }
 }

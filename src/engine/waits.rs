@@ -57,7 +57,7 @@ impl Engine {
         // The caller of an order with a key may come back for it.
         let wait = Wait { cancel_unbegun: wait.cancel_unbegun && order.key.is_none(), ..wait };
         let ahead = self.run_ahead(&order).await;
-        let stash = self.stash(order.contents.bodies()).await?;
+        let stash = self.stash(order.bodies().collect()).await?;
         let bodies = stash.offer();
         self.wait_for(wait, move |turn, waiter| {
             Ok(Enrolled::of(&turn.offer(bodies).add(*order, ahead, Some(waiter))?.order))

@@ -60,7 +60,10 @@ impl Step<'_> {
         let for_node = self.order.params.iter().filter_map(|param| {
             Some(Param { name: param.name.strip_prefix(&prefix)?.to_owned(), ..param.clone() })
         });
-        self.layers().flat_map(Params::iter).cloned().chain(for_node).collect()
+        let mut params = Params::default();
+        self.layers().for_each(|layer| params.merge(layer));
+        params.extend(for_node);
+        params
     }
 
     /// `${order.dir}`. Whoever writes to it makes it, and syncs it before the step ends.

@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use jiff::Timestamp;
 
-use super::contents::{Contents, Payload};
+use super::contents::{Contents, PIECE_BYTES, Payload};
 use super::order::{Caller, Kind, Origin, Target};
 use super::params::Params;
 use super::path::ObjectPath;
@@ -49,6 +50,20 @@ pub enum Command {
     },
     /// While paused, orders are accepted and no step starts.
     Pause(bool),
+}
+
+impl Command {
+    /// All that may be too large for a row.
+    pub fn bodies(&self) -> Vec<Bytes> {
+        match self {
+            Self::AddOrder(new) => new.bodies().collect(),
+            Self::ModifyOrder(_, change) => {
+                let payload = change.payload.iter().flatten().map(|payload| payload.bytes.clone());
+                payload.chain(change.params.large_values().map(|(_, value)| value)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// For the record of who did what.
@@ -174,6 +189,12 @@ pub enum ParamSource {
 }
 
 impl NewOrder {
+    /// All that may be too large for a row.
+    pub fn bodies(&self) -> impl Iterator<Item = Bytes> {
+        let bodies = self.contents.bodies().into_iter().flatten().filter(|body| body.len() > PIECE_BYTES);
+        bodies.cloned().chain(self.params.large_values().map(|(_, value)| value))
+    }
+
     pub fn new(target: Target) -> Self {
         let origin = match target {
             Target::Chain(_) => Origin::default(),

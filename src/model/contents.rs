@@ -18,6 +18,16 @@ pub struct Apart {
     pub size: usize,
 }
 
+/// Where a large parameter's value is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ParamApart {
+    pub name: String,
+    pub apart: Apart,
+    /// The value that lies there; see [`super::params::Params::shared_value`].
+    #[serde(skip)]
+    pub value: Bytes,
+}
+
 /// Bytes with a media type. An XML or JSON payload is always UTF-8, and XML has no declaration.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Payload {

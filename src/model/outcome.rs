@@ -117,10 +117,12 @@ impl Outcome {
         Self { verdict: Verdict::Failed(failure), ..Self::default() }
     }
 
-    /// The bodies that it gives the order, as in [`super::contents::Contents::bodies`].
-    pub fn bodies(&self) -> [Option<&Bytes>; 3] {
-        let payload = self.payload.as_ref().and_then(Option::as_ref);
-        [payload.map(|payload| &payload.bytes), None, self.response.as_ref().map(|response| &response.body)]
+    /// All that may be too large for a row.
+    pub fn bodies(&self) -> impl Iterator<Item = Bytes> {
+        let payloads = self.payload.iter().flatten().chain(self.reports.iter().map(|report| &report.content));
+        let bodies =
+            payloads.map(|payload| &payload.bytes).chain(self.response.iter().map(|response| &response.body));
+        bodies.cloned().chain(self.params.large_values().map(|(_, value)| value))
     }
 
     /// Gives the order the values that the step has set. Where the order goes next is for `advance` to say.

@@ -2,10 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::contents::PIECE_BYTES;
 use super::is_default;
 use super::secrets::Secrets;
 
@@ -34,12 +37,13 @@ impl fmt::Debug for Param {
 }
 
 /// Parameters in the order in which they were first set. Names ignore letter case; the last value wins.
+/// Copies share their values, since one can be as large as a request.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Params(IndexMap<String, Param, foldhash::fast::RandomState>);
+pub struct Params(IndexMap<String, Arc<Param>, foldhash::fast::RandomState>);
 
 impl Params {
     pub fn find(&self, name: &str) -> Option<&Param> {
-        if self.is_empty() { None } else { self.0.get(&*key(name)) }
+        if self.is_empty() { None } else { self.0.get(&*key(name)).map(Arc::as_ref) }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -51,9 +55,14 @@ impl Params {
         self.insert(Param { name: name.into(), value: value.into(), secret: false });
     }
 
-    pub fn insert(&mut self, mut param: Param) {
-        let key = param.name.to_lowercase();
-        param.secret |= self.0.get(&key).is_some_and(|old| old.secret);
+    pub fn insert(&mut self, param: Param) {
+        self.share(param.name.to_lowercase(), Arc::new(param));
+    }
+
+    fn share(&mut self, key: String, mut param: Arc<Param>) {
+        if !param.secret && self.0.get(&key).is_some_and(|old| old.secret) {
+            Arc::make_mut(&mut param).secret = true;
+        }
         self.0.insert(key, param);
     }
 
@@ -66,7 +75,7 @@ impl Params {
     }
 
     pub fn merge(&mut self, newer: &Self) {
-        self.extend(newer.iter().cloned());
+        newer.0.iter().for_each(|(key, param)| self.share(key.clone(), param.clone()));
     }
 
     /// Whether merging `newer` would add names, and end with more than `limit`.
@@ -76,7 +85,18 @@ impl Params {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Param> {
-        self.0.values()
+        self.0.values().map(Arc::as_ref)
+    }
+
+    /// The value itself rather than a copy, so its address tells whether it has been replaced.
+    pub fn shared_value(&self, name: &str) -> Option<Bytes> {
+        self.0.get(&*key(name)).map(|param| Bytes::from_owner(ValueOf(param.clone())))
+    }
+
+    /// The shared values that are too large for a row, with their names.
+    pub fn large_values(&self) -> impl Iterator<Item = (&str, Bytes)> {
+        let large = self.iter().filter(|param| param.value.len() > PIECE_BYTES);
+        large.filter_map(|param| Some((param.name.as_str(), self.shared_value(&param.name)?)))
     }
 
     pub fn len(&self) -> usize {
@@ -94,15 +114,29 @@ impl Params {
     /// Replaces each secret, also where it stands inside another value.
     pub fn mask(&mut self, secrets: &Secrets) {
         for param in self.0.values_mut() {
-            if param.secret { MASK.clone_into(&mut param.value) } else { secrets.mask(&mut param.value) }
+            if param.secret {
+                *param = Arc::new(Param { name: param.name.clone(), value: MASK.to_owned(), secret: true });
+            } else if secrets.occur_in(param.value.as_bytes()) {
+                secrets.mask(&mut Arc::make_mut(param).value);
+            }
         }
     }
 
     /// Makes a secret of each value that holds one.
     pub fn mark_secrets(&mut self, secrets: &Secrets) {
         for param in self.0.values_mut() {
-            param.secret |= secrets.occur_in(param.value.as_bytes());
+            if !param.secret && secrets.occur_in(param.value.as_bytes()) {
+                Arc::make_mut(param).secret = true;
+            }
         }
+    }
+}
+
+struct ValueOf(Arc<Param>);
+
+impl AsRef<[u8]> for ValueOf {
+    fn as_ref(&self) -> &[u8] {
+        self.0.value.as_bytes()
     }
 }
 

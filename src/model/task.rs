@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
+use super::contents::Apart;
 use super::is_default;
 use super::job::LockUse;
 use super::path::ObjectPath;
@@ -113,6 +114,9 @@ pub struct Task {
     pub state_text: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub pid: Option<u32>,
+    /// Where its log is, if that is too large for its row.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub log_apart: Option<Apart>,
     /// Set while it runs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub claim: Option<Claim>,

@@ -1,6 +1,7 @@
 //! Reads several orders at once, within a bound on their bytes. One parameter can be as large as a request.
 
-use super::connection::{Row, Value};
+use super::connection::{Row, Value, values};
+use super::outlines::{bytes_apart, decode_outline};
 use super::{Error, Result, Tx};
 use crate::model::order::Order;
 
@@ -41,10 +42,15 @@ impl Tx<'_> {
     }
 
     pub(super) fn order_in(&mut self, row: &OrderRow) -> Result<Order> {
+        self.outline_in(row).and_then(|outline| self.fill_in(outline))
+    }
+
+    pub(super) fn outline_in(&mut self, row: &OrderRow) -> Result<Order> {
+        let sql = "SELECT body FROM orders WHERE history_id = ?1";
         let gone = || Error::Other("an order has gone within a transaction".to_owned());
         match row.small_body() {
-            Some(_) => row.0.decode(1),
-            None => self.order(row.history_id())?.ok_or_else(gone),
+            Some(body) => decode_outline(body),
+            None => self.outlines(sql, values![row.history_id()])?.pop().ok_or_else(gone),
         }
     }
 
@@ -55,8 +61,9 @@ impl Tx<'_> {
             if bytes > BATCH_BYTES {
                 return Ok(Batch { orders, is_cut: true });
             }
-            orders.push(self.order_in(&row)?);
-            bytes += row.bytes();
+            let order = self.order_in(&row)?;
+            bytes += row.bytes() + bytes_apart(&order);
+            orders.push(order);
         }
         Ok(Batch { orders, is_cut: false })
     }

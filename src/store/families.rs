@@ -87,7 +87,7 @@ impl Tx<'_> {
     /// A request or item of a job ticket has an order's id, though it runs in no chain.
     pub(super) fn latest_child_task(&mut self, id: &str) -> Result<Option<Order>> {
         let prefix = name_prefix(id);
-        self.one(
+        self.one_order(
             "SELECT body FROM orders WHERE name > ?1 AND name < ?2 AND parent + 0 IS NOT NULL
              ORDER BY history_id + 0 DESC LIMIT 1",
             values![&format!("{prefix}job:"), &format!("{prefix}job;")],

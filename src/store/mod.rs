@@ -14,6 +14,7 @@ mod journal;
 mod keys;
 mod log_buffer;
 mod orders;
+mod outlines;
 mod pieces;
 mod postgres;
 mod schema;

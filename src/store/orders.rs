@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::connection::{Value, encode, values};
+use super::outlines::{decode_outline, encode_outline};
 use super::{Batch, Result, Tx};
 use crate::model::command::Owner;
 use crate::model::contents::Contents;
@@ -69,7 +70,12 @@ struct Changing<'a> {
 impl<'a> Changing<'a> {
     fn of(order: &'a Order) -> Result<Self> {
         let inside = (!order.has_ended()).then(|| target_key(&order.place.target));
-        Ok(Self { order, inside, queue: Queue::of(order).as_ref().map(queue_key), body: encode(order)? })
+        Ok(Self {
+            order,
+            inside,
+            queue: Queue::of(order).as_ref().map(queue_key),
+            body: encode_outline(order)?,
+        })
     }
 
     fn after<'b>(&'b self, fixed: &[Value<'b>]) -> Vec<Value<'b>> {
@@ -111,7 +117,7 @@ impl Tx<'_> {
     /// With all that belongs to it.
     pub fn delete_order(&mut self, order: &Order) -> Result<()> {
         self.delete_steps(order)?;
-        order.progress.apart.iter().flatten().try_for_each(|apart| self.release_body(apart.key))?;
+        order.progress.keys_apart().try_for_each(|key| self.release_body(key))?;
         for sql in [
             "DELETE FROM orders WHERE history_id = ?1",
             "DELETE FROM contents WHERE history_id = ?1",
@@ -124,12 +130,12 @@ impl Tx<'_> {
     }
 
     pub fn order(&mut self, history_id: i64) -> Result<Option<Order>> {
-        self.one("SELECT body FROM orders WHERE history_id = ?1", values![history_id])
+        self.one_order("SELECT body FROM orders WHERE history_id = ?1", values![history_id])
     }
 
     pub fn latest_run(&mut self, id: &str, home: &Target, owner: Option<&Owner>) -> Result<Option<Order>> {
         let owner = owner.map(|owner| owner_key(&owner.service, owner.user.as_deref()));
-        self.one(
+        self.one_order(
             "SELECT body FROM orders WHERE name = ?1 AND (owner = ?2 OR ?2 IS NULL) ORDER BY history_id DESC LIMIT 1",
             values![&name(id, home), owner.as_ref()],
         )
@@ -137,7 +143,7 @@ impl Tx<'_> {
 
     /// A retried run, or one that is ending its last step, may be older than the latest.
     pub fn latest_live_run(&mut self, id: &str, home: &Target) -> Result<Option<Order>> {
-        self.one(
+        self.one_order(
             "SELECT body FROM orders WHERE name = ?1 AND ended IS NULL ORDER BY history_id DESC LIMIT 1",
             values![&name(id, home)],
         )
@@ -152,7 +158,7 @@ impl Tx<'_> {
         while runs.len() < most
             && let Some(row) = self.first(next_name, values![&after, &end])?
         {
-            runs.extend(self.latest_run(id, row.decode::<Order>(0)?.home(), owner)?);
+            runs.extend(self.latest_run(id, decode_outline(row.text(0))?.home(), owner)?);
             row.text(1).clone_into(&mut after);
         }
         if runs.is_empty() && owner.is_none() {
@@ -204,7 +210,8 @@ impl Tx<'_> {
 
     /// The live ones that the configuration defines.
     pub fn permanent_orders(&mut self) -> Result<Vec<Order>> {
-        self.all("SELECT body FROM orders WHERE permanent = 1", &[])
+        let outlines = self.outlines("SELECT body FROM orders WHERE permanent = 1", &[])?;
+        self.fill_in_all(outlines)
     }
 
     pub fn is_reported_on(&mut self, history_id: i64) -> Result<bool> {
@@ -214,6 +221,12 @@ impl Tx<'_> {
     }
 
     pub fn orders_among(&mut self, history_ids: impl Iterator<Item = i64>) -> Result<Vec<Order>> {
+        let outlines = self.outlines_among(history_ids)?;
+        self.fill_in_all(outlines)
+    }
+
+    /// Without their large parameters, so none must be saved.
+    pub fn outlines_among(&mut self, history_ids: impl Iterator<Item = i64>) -> Result<Vec<Order>> {
         let history_ids: Vec<i64> = history_ids.collect();
         let mut orders = Vec::new();
         // Lists of one length, filled up with NULLs, so that one prepared statement serves them all.
@@ -222,7 +235,7 @@ impl Tx<'_> {
         let sql = format!("SELECT body FROM orders WHERE history_id IN ({})", marks.join(", "));
         for part in history_ids.chunks(LENGTH) {
             let list: Vec<Value<'_>> = (0..LENGTH).map(|index| part.get(index).copied().into()).collect();
-            orders.extend(self.all::<Order>(&sql, &list)?);
+            orders.extend(self.outlines(&sql, &list)?);
         }
         Ok(orders)
     }

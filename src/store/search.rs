@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::batches::{BATCH_BYTES, OrderRow};
 use super::connection::{Value, values};
 use super::orders::{name_prefix, status_code, target_key};
+use super::outlines::bytes_apart;
 use super::{Result, Tx};
 use crate::model::history::{MAX_LISTED, OrderFilter, OrderPage};
 use crate::model::order::Status;
@@ -68,16 +69,16 @@ impl Tx<'_> {
         loop {
             let rows = self.candidates(&indexes, (above, below), filter.oldest_first, batch)?;
             for row in rows.iter().filter(|row| row.small_body().is_none_or(|body| may_match(filter, body))) {
-                let order = self.order_in(row)?;
-                if !filter.matches(&order) {
-                    continue;
-                }
+                // In an outline, a large value looks empty.
+                let outline = Some(self.outline_in(row)?).filter(|outline| filter.matches(outline));
+                let order = outline.map(|outline| self.fill_in(outline)).transpose()?;
+                let Some(order) = order.filter(|order| filter.matches(order)) else { continue };
                 if page.orders.len() == limit || bytes > BATCH_BYTES {
                     page.next = page.orders.last().map(|order| order.history_id);
                     return Ok(page);
                 }
+                bytes += row.bytes() + bytes_apart(&order);
                 page.orders.push(order);
-                bytes += row.bytes();
             }
             let Some(last) = rows.get(batch - 1).map(OrderRow::history_id) else { return Ok(page) };
             seen += rows.len();

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::connection::{encode, values};
 use super::{Result, Tx};
-use crate::model::contents::{Payload, Report};
+use crate::model::contents::{Apart, Payload, Report};
 use crate::model::history::{MAX_LISTED, ReportInfo, TaskRange};
 use crate::model::order::Order;
 use crate::model::path::ObjectPath;
@@ -76,26 +76,28 @@ impl Tx<'_> {
     }
 
     pub fn log(&mut self, task: i64) -> Result<Bytes> {
-        Ok(self
-            .first("SELECT log FROM tasks WHERE id = ?1", values![task])?
-            .map(|row| row.blob(0))
-            .unwrap_or_default())
+        let Some(row) = self.first("SELECT body, log FROM tasks WHERE id = ?1", values![task])? else {
+            return Ok(Bytes::new());
+        };
+        row.decode::<Task>(0)?.log_apart.map_or_else(|| Ok(row.blob(1)), |apart| self.body(apart))
     }
 
     /// Of two with one name, the later is kept.
-    pub fn put_report(&mut self, task: &Task, report: &Report) -> Result<()> {
+    pub fn put_report(&mut self, task: &Task, report: &Report, apart: Option<Apart>) -> Result<()> {
         // Short enough for any index.
         let name = &report.name[..report.name.floor_char_boundary(1000)];
+        let Payload { media_type, bytes } = &report.content;
+        let (content, key) = apart.map_or((&bytes[..], None), |apart| (&[], Some(apart.key)));
         self.connection.execute(
-            "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (history_id, task, name)
-             DO UPDATE SET media_type = excluded.media_type, content = excluded.content",
-            values![task.history_id, task.id, name, &report.content.media_type, &report.content.bytes],
+            "INSERT INTO reports VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (history_id, task, name) DO UPDATE
+             SET media_type = excluded.media_type, content = excluded.content, body = excluded.body, size = excluded.size",
+            values![task.history_id, task.id, name, media_type, content, key, apart.map(|apart| apart.size)],
         )
     }
 
     pub fn reports(&mut self, history_id: i64) -> Result<Vec<ReportInfo>> {
         let rows = self.connection.query(
-            "SELECT task, name, media_type, CAST(length(content) AS BIGINT) FROM reports WHERE history_id = ?1
+            "SELECT task, name, media_type, coalesce(size, length(content)) FROM reports WHERE history_id = ?1
              ORDER BY task, name LIMIT ?2",
             values![history_id, MAX_LISTED],
         )?;
@@ -115,9 +117,10 @@ impl Tx<'_> {
     }
 
     pub fn report(&mut self, history_id: i64, task: i64, name: &str) -> Result<Option<Payload>> {
-        let sql = "SELECT media_type, content FROM reports WHERE history_id = ?1 AND task = ?2 AND name = ?3";
-        Ok(self
-            .first(sql, values![history_id, task, name])?
-            .map(|row| Payload::new(row.text(0), row.blob(1))))
+        let sql = "SELECT media_type, content, body, size FROM reports WHERE history_id = ?1 AND task = ?2 AND name = ?3";
+        let Some(row) = self.first(sql, values![history_id, task, name])? else { return Ok(None) };
+        let apart = row.int_or_null(2).map(|key| Apart { key, size: row.count(3) });
+        let bytes = apart.map_or_else(|| Ok(row.blob(1)), |apart| self.body(apart))?;
+        Ok(Some(Payload::new(row.text(0), bytes)))
     }
 }

@@ -1,5 +1,7 @@
 //! Large bodies lie apart from their orders, in pieces.
 
+use serde_json::json;
+
 use crate::STATUS;
 use crate::support::{Server, Setup, until};
 
@@ -23,10 +25,14 @@ fn config(more: &str) -> String {
     )
 }
 
+fn large_text(seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..700_000).map(|_| rng.alphanumeric()).collect()
+}
+
 /// Returns the text that the second step must see.
 async fn add_large_order(server: &Server, attributes: &str) -> String {
-    let mut rng = fastrand::Rng::with_seed(3);
-    let text: String = (0..700_000).map(|_| rng.alphanumeric()).collect();
+    let text = large_text(3);
     let order = format!(
         r#"<add_order job_chain="large" id="o" {attributes}><xml_payload><t>{text}</t></xml_payload></add_order>"#
     );
@@ -48,22 +54,99 @@ async fn a_large_payload_comes_through_steps_and_a_crash_whole() {
     assert!(server.read("seen") == expected && history.text().contains(&expected));
 }
 
+fn bytes_in_pieces(server: &Server) -> usize {
+    let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
+    store.query_row("SELECT total(length(bytes)) FROM pieces", [], |row| row.get::<_, f64>(0)).unwrap()
+        as usize
+}
+
 #[tokio::test]
 async fn the_pieces_of_replaced_refused_and_pruned_bodies_are_deleted() {
     let server = Setup::new(&config(r#"<history keep_days="0"/>"#)).on_sqlite().start().await;
-    let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
-    let stored = || {
-        store.query_row("SELECT total(length(bytes)) FROM pieces", [], |row| row.get::<_, f64>(0)).unwrap()
-            as usize
-    };
-
     let payload = add_large_order(&server, "").await;
     server.wait_for_file("measuring").await;
     add_large_order(&server, r#"replace="no""#).await;
-    until("only the present payload to be left", async || stored() == payload.len()).await;
+    until("only the present payload to be left", async || bytes_in_pieces(&server) == payload.len()).await;
 
     server.write("go", "");
-    until("nothing to be left", async || stored() == 0).await;
+    until("nothing to be left", async || bytes_in_pieces(&server) == 0).await;
+}
+
+/// `echo` logs the parameter `Scan`, and doubles `note`. The order is then suspended before it reports its payload.
+const RECORDING: &str = r#"
+    <jobs>
+      <job name="echo" order="yes"><script language="shell">
+        cat "$SCHEDULER_PARAMFILE_SCAN"
+        { printf note=; cat "$SCHEDULER_PARAMFILE_NOTE" "$SCHEDULER_PARAMFILE_NOTE"; } > "$SCHEDULER_RETURN_VALUES"
+      </script></job>
+      <job name="report" order="yes"><extract name="whole" xpath="string(/)" to="report"/></job>
+    </jobs>
+    <job_chains><job_chain name="c">
+      <job_chain_node state="echo" job="echo"/>
+      <job_chain_node state="report" job="report" suspend="yes"/>
+      <job_chain_node state="last" job="report" suspend="yes"/>
+    </job_chain></job_chains>"#;
+
+/// Returns `Scan`, `note` and the payload's text, once the order has made its first report.
+async fn record_large_values(server: &mut Server, secret: &str) -> [String; 3] {
+    let [scan, note, text] = [4, 5, 6].map(large_text);
+    let order = format!(
+        r#"<add_order job_chain="c" id="o"><params>
+             <param name="Scan" value="{scan}ö"/><param name="small" value="7"/><param name="note" value="{note}"/>
+             <param name="key" value="{secret}" secret="yes"/>
+           </params><xml_payload><t>{text}</t></xml_payload></add_order>"#
+    );
+    server.command(&order).await;
+    server.wait_for_status("o", &["suspended"]).await;
+    server.restart().await;
+    resume(server).await;
+    until("the report", async || server.history("o").await.xpath("//order/@state") == "last").await;
+    [scan + "ö", note.repeat(2), text]
+}
+
+async fn resume(server: &Server) {
+    server.command(r#"<modify_order job_chain="c" order="o" suspended="no"/>"#).await;
+}
+
+#[tokio::test]
+async fn large_parameters_logs_and_reports_come_through_a_crash_whole() {
+    let mut server = Server::start(RECORDING).await;
+    let [scan, note, text] = record_large_values(&mut server, "").await;
+
+    let order = server.get("/api/orders/o").await.json();
+    assert!(order["params"] == json!({"Scan": scan, "small": "7", "note": note, "key": "***"}));
+    assert!(server.get("/api/orders/o/log").await.text().contains(&scan));
+    let report = &order["reports"][0];
+    let content = server.get(&format!("/api/orders/o/reports/{}/whole", report["task"])).await.text();
+    assert!(content.trim() == text && report["size"] == content.len());
+    for (condition, found) in [("scan", 1), ("small=7", 1), ("scan=", 0)] {
+        let page = server.get(&format!("/api/orders?param={condition}")).await.json();
+        assert_eq!(page["items"].as_array().unwrap().len(), found, "{condition}");
+    }
+}
+
+#[tokio::test]
+async fn a_secret_is_erased_from_a_large_parameter() {
+    let (mut server, secret) = (Setup::new(RECORDING).on_sqlite().start().await, &large_text(4)[100..130]);
+    let [scan, ..] = record_large_values(&mut server, secret).await;
+    resume(&server).await;
+    assert!(server.wait_until_ended("o").await.text().contains(&scan.replace(secret, "***")));
+
+    let store = rusqlite::Connection::open(server.path("data/jobgate.db")).unwrap();
+    let holding = "SELECT 1 FROM pieces WHERE instr(bytes, CAST(?1 AS BLOB))";
+    until("the secret to be gone", async || !store.prepare(holding).unwrap().exists([secret]).unwrap()).await;
+}
+
+#[tokio::test]
+async fn large_parameters_logs_and_reports_are_stored_once_and_go_with_their_order() {
+    let mut server = Setup::new(&format!(r#"<history keep_days="0"/>{RECORDING}"#)).on_sqlite().start().await;
+    let [scan, note, text] = record_large_values(&mut server, "").await;
+    // The log repeats `Scan`, and the report the payload.
+    let expected = 2 * scan.len() + note.len() + 2 * text.len();
+    until("each to be there once", async || bytes_in_pieces(&server).abs_diff(expected) < 1000).await;
+
+    resume(&server).await;
+    until("nothing to be left", async || bytes_in_pieces(&server) == 0).await;
 }
 
 const SPLITTING: &str = r#"

@@ -71,6 +71,9 @@ async fn a_store_of_each_format_opens_whole() {
         assert_eq!(ended.xpath(STATUS), "succeeded");
         assert_eq!(ended.xpath("//param[@name = 'city']/@value"), "Köln");
         assert_eq!(ended.xpath("//xml_payload/invoice/@number"), "7");
+        if format >= 2 {
+            assert_eq!(server.history("large").await.xpath("string-length(//param/@value)"), "270000");
+        }
         assert_eq!(server.history("later").await.xpath(STATUS), "queued");
         assert_eq!(server.history("suspended").await.xpath(STATUS), "suspended");
         assert_eq!(

@@ -147,7 +147,7 @@ pub fn steps_come_oldest_first_and_go_with_their_order(mut store: Fixture) {
     store.write(|tx| {
         tasks.iter().try_for_each(|task| tx.insert_task(task, b"log"))?;
         tx.update_task(&tasks[0], None)?;
-        tx.put_report(&tasks[0], &Report { name: "r".into(), content: Payload::json("{}") })?;
+        tx.put_report(&tasks[0], &Report { name: "r".into(), content: Payload::json("{}") }, None)?;
         tx.insert_order_key(
             &OrderKey { key: "kept".into(), digest: String::new(), outlives_order: true },
             1,
@@ -210,6 +210,7 @@ pub fn format_1_is_upgraded_while_another_node_writes(mut store: Fixture) {
     store.insert(&[live.clone(), ended]);
     store.sql(
         "DROP INDEX orders_live_by_name; ALTER TABLE loose_bodies DROP COLUMN folders;
+         ALTER TABLE reports DROP COLUMN body; ALTER TABLE reports DROP COLUMN size;
          INSERT INTO loose_bodies VALUES (3, NULL); UPDATE head SET format = 1",
     );
     let location = store.location.clone();

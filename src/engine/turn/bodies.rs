@@ -1,9 +1,10 @@
-//! An order's contents within a turn. Large bodies lie apart, and the writer reads them only if it must.
+//! An order's contents, parameters and logs within a turn. Large bodies lie apart, and the writer reads them only if it must.
 
 use bytes::Bytes;
 
 use super::{Live, Turn};
-use crate::model::contents::{Apart, Contents, PIECE_BYTES, Payload};
+use crate::model::contents::{Apart, Contents, PIECE_BYTES, ParamApart, Payload};
+use crate::model::order::Order;
 use crate::store;
 
 fn identity(body: Option<&Bytes>) -> Option<(*const u8, usize)> {
@@ -61,11 +62,32 @@ impl Turn<'_, '_> {
         let Some(contents) = live.contents.as_ref().filter(|_| live.has_new_contents) else { return Ok(()) };
         for (body, apart) in contents.bodies().into_iter().zip(&mut live.order.progress.apart) {
             if let Some(body) = body.filter(|body| body.len() > PIECE_BYTES && apart.is_none()) {
-                *apart = Some(Apart { key: self.store_apart(body)?, size: body.len() });
+                *apart = Some(self.store_apart(body)?);
             }
         }
         live.has_new_contents = false;
         self.tx.put_contents(&live.order, contents, !live.is_stored)
+    }
+
+    /// A large value is written once, however often its order is.
+    pub(super) fn save_params(&mut self, order: &mut Order) -> store::Result<()> {
+        let mut stored = std::mem::take(&mut order.progress.params_apart);
+        for (name, value) in order.params.large_values() {
+            let apart =
+                match stored.iter().position(|old| identity(Some(&old.value)) == identity(Some(&value))) {
+                    Some(index) => stored.swap_remove(index).apart,
+                    None => self.store_apart(&value)?,
+                };
+            order.progress.params_apart.push(ParamApart { name: name.to_owned(), apart, value });
+        }
+        stored.iter().try_for_each(|old| self.tx.release_body(old.apart.key))
+    }
+
+    /// Where a step's log or report lies, unless it fits its row.
+    pub(super) fn save_record(&mut self, order: &mut Order, record: &Bytes) -> store::Result<Option<Apart>> {
+        let apart = (record.len() > PIECE_BYTES).then(|| self.store_apart(record)).transpose()?;
+        order.progress.records_apart.extend(apart.map(|apart| apart.key));
+        Ok(apart)
     }
 
     /// False if it is being deleted, since this node was taken for dead while it wrote it.
@@ -77,18 +99,19 @@ impl Turn<'_, '_> {
         Ok(is_whole)
     }
 
-    fn store_apart(&mut self, body: &Bytes) -> store::Result<i64> {
+    fn store_apart(&mut self, body: &Bytes) -> store::Result<Apart> {
+        let size = body.len();
         let stashed =
             self.stashed.iter().position(|(_, stashed)| identity(Some(stashed)) == identity(Some(body)));
         if let Some((key, _)) = stashed.map(|index| self.stashed.swap_remove(index))
             && self.keep_stashed(key)?
         {
-            return Ok(key);
+            return Ok(Apart { key, size });
         }
         let key = self.next_id();
         body.chunks(PIECE_BYTES)
             .enumerate()
             .try_for_each(|(number, piece)| self.tx.insert_piece(key, number, piece))?;
-        Ok(key)
+        Ok(Apart { key, size })
     }
 }

@@ -57,6 +57,7 @@ impl Turn<'_, '_> {
             error: None,
             state_text: String::new(),
             pid: None,
+            log_apart: None,
             claim: None,
         };
         self.advance(live, Event::StepStarted { task: id, at: started })?;
@@ -160,12 +161,15 @@ impl Turn<'_, '_> {
         task.pid = ended.pid;
         self.count_step(&task);
         for report in &outcome.reports {
-            self.tx.put_report(&task, report)?;
+            let apart = self.save_record(&mut live.order, &report.content.bytes)?;
+            self.tx.put_report(&task, report, apart)?;
         }
         if matches!(outcome.verdict, Verdict::Again { leaves_entry: false, .. }) {
             self.drop_entry(live, &task)?;
         } else {
-            self.write_entry(task, Some(&ended.log))?;
+            task.log_apart = self.save_record(&mut live.order, &ended.log)?;
+            let log = if task.log_apart.is_some() { &[] } else { &ended.log[..] };
+            self.write_entry(task, Some(log))?;
         }
 
         // The payload may record children that a cancelled order will not get.

@@ -26,7 +26,7 @@ impl Turn<'_, '_> {
         let reached = batch.get(last).filter(|last| last.created < ended_before).map(|last| last.history_id);
         let old = batch.iter().filter(|aged| aged.ended.is_some_and(|ended| ended < ended_before));
         let mut folders = Vec::new();
-        for order in self.tx.orders_among(old.map(|aged| aged.history_id))? {
+        for order in self.tx.outlines_among(old.map(|aged| aged.history_id))? {
             if !self.is_needed(&order)? {
                 self.tx.delete_order(&order)?;
                 folders.push(order.folder().into_owned());

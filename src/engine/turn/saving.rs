@@ -113,6 +113,7 @@ impl Turn<'_, '_> {
             self.erase_secrets(&mut live)?;
         }
         self.save_contents(&mut live)?;
+        self.save_params(&mut live.order)?;
         if live.is_stored { self.tx.update_order(&live.order) } else { self.tx.insert_order(&live.order) }?;
         live.is_stored = true;
 

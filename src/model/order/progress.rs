@@ -5,7 +5,7 @@ use jiff::fmt::serde::timestamp::microsecond;
 use serde::{Deserialize, Serialize};
 
 use super::{Phase, Place};
-use crate::model::contents::Apart;
+use crate::model::contents::{Apart, ParamApart};
 use crate::model::is_default;
 use crate::model::task::Failure;
 
@@ -66,6 +66,20 @@ pub struct Progress {
     /// Those of its payload, request and response that are too large for its row.
     #[serde(skip_serializing_if = "is_default")]
     pub apart: [Option<Apart>; 3],
+    /// Likewise for its parameters, as they were when it was last saved.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub params_apart: Vec<ParamApart>,
+    /// The keys of its steps' large logs and reports.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records_apart: Vec<i64>,
+}
+
+impl Progress {
+    /// Of all that lies apart and goes when the order does.
+    pub fn keys_apart(&self) -> impl Iterator<Item = i64> {
+        let bodies = self.apart.iter().flatten().chain(self.params_apart.iter().map(|param| &param.apart));
+        bodies.map(|apart| apart.key).chain(self.records_apart.iter().copied())
+    }
 }
 
 /// Why an order is being ended from outside.
