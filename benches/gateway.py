@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .load import ENVELOPE, HERE, Load, load
-from .processes import running, until
+from .processes import running, until, wait_for_quiet_disk
 from .table import expect
 
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target"))
@@ -120,6 +120,7 @@ def gateway(
         for path, text in {"scheduler.xml": (HERE / "configs" / config).read_text(), **(files or {})}.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(text)
+        wait_for_quiet_disk()
         cap = ["prlimit", f"--data={cap_mib << 20}"] if cap_mib else []
         command, started = [*cap, str(BINARY), "serve", "--port", "0", *arguments], time.monotonic()
         with (

@@ -1,5 +1,6 @@
 """Payloads of about a given size in bytes. Each ends in `LAST`, which shows that all of it came back."""
 
+import base64
 import json
 import random
 from collections.abc import Callable
@@ -38,6 +39,12 @@ def text_json(size: int) -> bytes:
 def dense_json(size: int) -> bytes:
     items = repeated(size, lambda n: f'{{"id":{n},"n":{n % 97},"state":{{"name":"s{n % 7}"}}}},')
     return f'{{"items":[{"".join(items)[:-1]}],"end":["{LAST}"]}}'.encode()
+
+
+def scan_json(size: int) -> bytes:
+    """One member, which becomes a parameter."""
+    scan = base64.b64encode(random.Random(size).randbytes(size * 3 // 4)).decode()
+    return json.dumps({"scan": scan + LAST}).encode()
 
 
 def envelope(payload: bytes) -> bytes:

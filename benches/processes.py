@@ -3,12 +3,29 @@
 import contextlib
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+def wait_for_quiet_disk() -> None:
+    """Until syncs have been prompt for half a second, or else for half a minute.
+
+    A disk takes seconds to free the files of the last measurement, and meanwhile stalls the syncs of the next.
+    """
+    os.sync()
+    began = quiet_since = time.monotonic()
+    with tempfile.TemporaryFile() as file:
+        while (asked := time.monotonic()) < min(quiet_since + 0.5, began + 30):
+            os.pwrite(file.fileno(), b"x", 0)
+            os.fsync(file.fileno())
+            if time.monotonic() - asked > 0.02:
+                quiet_since = time.monotonic()
+            time.sleep(0.01)
 
 
 @contextlib.contextmanager

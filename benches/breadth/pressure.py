@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
-from ..gateway import Gateway, Reply, gateway
-from ..inputs import dense_xml, envelope, text_xml
+from ..gateway import JSON, Gateway, Reply, gateway
+from ..inputs import dense_xml, envelope, scan_json, text_xml
 from ..load import ENVELOPE, load
 from ..postgres import Stores
 from ..processes import memory_mib
@@ -21,14 +22,15 @@ def latency_row(work: str, p99_ms: float) -> None:
 
 
 def beside_large(server: Gateway, store: str, seconds: int) -> None:
-    for kind, shape in (("text", text_xml), ("markup", dense_xml)):
-        with meanwhile(caller(server, envelope(shape(LARGE))), threads=2):
+    for kind, path, body, headers in (
+        ("of text", "/empty", envelope(text_xml(LARGE)), {}),
+        ("of markup", "/empty", envelope(dense_xml(LARGE)), {}),
+        ("in one parameter", "/empty", scan_json(LARGE), JSON),
+        ("of log", "/noisy", b"{}", JSON),
+    ):
+        with meanwhile(partial(server.call, path, body, headers), threads=2):
             small = server.calls("/empty", 4, seconds)
-        latency_row(f"{store}: small calls while two of 10 MB {kind} are in progress", small.p99_ms)
-
-
-def caller(server: Gateway, body: bytes) -> Callable[[], bytes]:
-    return lambda: server.call("/empty", body)
+        latency_row(f"{store}: small calls beside two with 10 MB {kind}", small.p99_ms)
 
 
 def beside_busy(server: Gateway, store: str, seconds: int) -> None:

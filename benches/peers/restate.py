@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..load import load
-from ..processes import memory_mib, running, until
+from ..processes import memory_mib, running, until, wait_for_quiet_disk
 from . import Durable
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "jobgate-peers"
@@ -53,6 +53,7 @@ def has_finished() -> bool:
 
 def measure(seconds: int) -> Durable:
     server, environment = install(), SETTINGS | dict(os.environ)
+    wait_for_quiet_disk()
     with (
         tempfile.TemporaryDirectory() as data,
         running(["node", str(CACHE / "service.mjs"), "9080"], env=environment) as service,

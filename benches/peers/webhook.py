@@ -6,7 +6,7 @@ import urllib.request
 from pathlib import Path
 
 from ..load import load
-from ..processes import running, until
+from ..processes import running, until, wait_for_quiet_disk
 
 URL = "http://127.0.0.1:9000/hooks/hello"
 
@@ -19,6 +19,7 @@ def measure(seconds: int) -> float:
         script.chmod(0o755)
         hook = {"id": "hello", "execute-command": str(script), "include-command-output-in-response": True}
         hooks.write_text(json.dumps([hook]))
+        wait_for_quiet_disk()
         with running(["webhook", "-hooks", str(hooks), "-ip", "127.0.0.1", "-port", "9000"]):
             until(lambda: urllib.request.urlopen(URL, b"x", timeout=5).read())
             return load(URL, 16, seconds).per_second
