@@ -19,6 +19,9 @@ use crate::engine::{Engine, Options};
 use crate::server::{STACK_BYTES, Sockets};
 
 const DATABASE_VARIABLE: &str = "JOBGATE_DATABASE";
+/// How many tasks a busy thread runs before it looks for new ones. Requests then come in runs, and so do answers,
+/// which finds their code in the processor's caches and fills commits better.
+const TASKS_IN_A_ROW: u32 = 127;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -53,8 +56,12 @@ pub fn run(args: Args) -> Exit {
     unsafe { env::remove_var(DATABASE_VARIABLE) };
     logging::start(&args.log);
 
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .event_interval(TASKS_IN_A_ROW)
+        .global_queue_interval(TASKS_IN_A_ROW)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
     let ended = runtime.block_on(serve(&args));
     runtime.shutdown_timeout(Duration::from_secs(1));
     let Ended::Restart { port } = ended? else { return Ok(ExitCode::SUCCESS) };
