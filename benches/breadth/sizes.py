@@ -19,7 +19,11 @@ XML: dict[str, Shape] = {
     "text": functools.cache(inputs.text_xml),
     "markup": functools.cache(inputs.dense_xml),
 }
-JSON: dict[str, Shape] = {"text": inputs.text_json, "markup": inputs.dense_json, "parameter": inputs.scan_json}
+JSON: dict[str, Shape] = {
+    "text": inputs.text_json,
+    "markup": inputs.dense_json,
+    "parameter": inputs.scan_json,
+}
 INTERFACES: dict[str, tuple[Interface, dict[str, Shape]]] = {
     "SOAP": (interfaces.soap, XML),
     "JSON": (interfaces.json, JSON),

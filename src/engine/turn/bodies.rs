@@ -1,4 +1,5 @@
-//! An order's contents, parameters and logs within a turn. Large bodies lie apart, and the writer reads them only if it must.
+//! An order's contents, parameters and logs within a turn. Large ones lie apart, and the writer reads a large
+//! body only if it must.
 
 use bytes::Bytes;
 
