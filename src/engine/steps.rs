@@ -141,7 +141,7 @@ impl Engine {
             let (history_id, mut contents) = (order.history_id, contents.clone());
             let read = self.read(move |tx| {
                 // An operator may have replaced the payload since the claim.
-                if !is_whole && let Some(order) = tx.order(history_id)? {
+                if !is_whole && let Some(order) = tx.outline(history_id)? {
                     contents = tx.contents(&order)?;
                 }
                 let family = family.map(|id| tx.family(id)).transpose()?.flatten();

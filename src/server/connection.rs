@@ -152,11 +152,12 @@ impl Connection {
             // HTTP/2 has no other way to end after one answer.
             self.stopping.cancel();
         }
-        let reply = match (request.version() == Version::HTTP_2).then(|| self.server.streams.admit(&request))
-        {
-            None => stack::answer(&self, request).await,
-            Some(Some(stream)) => reply_holding(stack::answer(&self, request).await, stream),
-            Some(None) => streams::refusal(),
+        let reply = if request.version() != Version::HTTP_2 {
+            stack::answer(&self, request).await
+        } else if let Some(stream) = self.server.streams.admit(&request) {
+            reply_holding(stack::answer(&self, request).await, stream)
+        } else {
+            streams::refusal()
         };
         Response::from(reply).map(|body| self.activity.watch(body))
     }

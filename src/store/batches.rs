@@ -1,6 +1,6 @@
 //! Reads several orders at once, within a bound on their bytes. One parameter can be as large as a request.
 
-use super::connection::{Row, Value, values};
+use super::connection::{Row, Value};
 use super::outlines::{bytes_apart, decode_outline};
 use super::{Error, Result, Tx};
 use crate::model::order::Order;
@@ -46,11 +46,10 @@ impl Tx<'_> {
     }
 
     pub(super) fn outline_in(&mut self, row: &OrderRow) -> Result<Order> {
-        let sql = "SELECT body FROM orders WHERE history_id = ?1";
         let gone = || Error::Other("an order has gone within a transaction".to_owned());
         match row.small_body() {
             Some(body) => decode_outline(body),
-            None => self.outlines(sql, values![row.history_id()])?.pop().ok_or_else(gone),
+            None => self.outline(row.history_id())?.ok_or_else(gone),
         }
     }
 

@@ -130,7 +130,12 @@ impl Tx<'_> {
     }
 
     pub fn order(&mut self, history_id: i64) -> Result<Option<Order>> {
-        self.one_order("SELECT body FROM orders WHERE history_id = ?1", values![history_id])
+        self.outline(history_id)?.map(|outline| self.fill_in(outline)).transpose()
+    }
+
+    /// Without its large parameters, so it must not be saved.
+    pub fn outline(&mut self, history_id: i64) -> Result<Option<Order>> {
+        Ok(self.outlines("SELECT body FROM orders WHERE history_id = ?1", values![history_id])?.pop())
     }
 
     pub fn latest_run(&mut self, id: &str, home: &Target, owner: Option<&Owner>) -> Result<Option<Order>> {

@@ -69,10 +69,15 @@ impl Tx<'_> {
         loop {
             let rows = self.candidates(&indexes, (above, below), filter.oldest_first, batch)?;
             for row in rows.iter().filter(|row| row.small_body().is_none_or(|body| may_match(filter, body))) {
-                // In an outline, a large value looks empty.
-                let outline = Some(self.outline_in(row)?).filter(|outline| filter.matches(outline));
-                let order = outline.map(|outline| self.fill_in(outline)).transpose()?;
-                let Some(order) = order.filter(|order| filter.matches(order)) else { continue };
+                let outline = self.outline_in(row)?;
+                if !filter.matches(&outline) {
+                    continue;
+                }
+                let order = self.fill_in(outline)?;
+                // In the outline, a large value looked empty.
+                if bytes_apart(&order) > 0 && !filter.matches(&order) {
+                    continue;
+                }
                 if page.orders.len() == limit || bytes > BATCH_BYTES {
                     page.next = page.orders.last().map(|order| order.history_id);
                     return Ok(page);

@@ -46,7 +46,7 @@ impl Turn<'_, '_> {
     /// report on it.
     fn is_needed(&mut self, order: &Order) -> store::Result<bool> {
         if let Some(parent) = &order.origin.parent
-            && self.tx.order(parent.history_id)?.is_some()
+            && self.tx.outline(parent.history_id)?.is_some()
         {
             return Ok(true);
         }

@@ -138,7 +138,7 @@ impl Change<'_> {
             (Target::Job(path), Some(_)) => {
                 let job = definitions.jobs.get(path);
                 if let Some(task) = job.and_then(|job| scheduled_start(job, switches, since, Some(since))) {
-                    self.add(NewOrder { is_next_run: true, ..task });
+                    self.add_next_run(task, false);
                 }
             }
             (home, Some(fingerprint)) => {
@@ -149,29 +149,30 @@ impl Change<'_> {
                 let keeps = definitions.params.get("scheduler.order.keep_order_content_on_reschedule")
                     != Some("false")
                     && defined.origin.permanent.as_ref() == Some(fingerprint);
-                let mut next = if keeps {
-                    self.copy()
-                } else {
-                    NewOrder { is_next_run: true, ..NewOrder::clone(defined) }
-                };
+                let mut next = if keeps { self.copy() } else { NewOrder::clone(defined) };
                 next.start = next_start(&next).map_or(Start::Never, Start::At);
-                if keeps { self.effects.push(Effect::AddWithPayload(Box::new(next))) } else { self.add(next) }
+                self.add_next_run(next, keeps);
             }
             (_, None) if self.order.run_time.is_some() && self.order.progress.ending.is_none() => {
                 let mut next = self.copy();
                 if let Some(start) = next_start(&next) {
                     next.start = Start::At(start);
-                    self.effects.push(Effect::AddWithPayload(Box::new(next)));
+                    self.add_next_run(next, true);
                 }
             }
             _ => {}
         }
     }
 
+    fn add_next_run(&mut self, next: NewOrder, keeps_payload: bool) {
+        let next = NewOrder { is_next_run: true, ..next };
+        if keeps_payload { self.effects.push(Effect::AddWithPayload(Box::new(next))) } else { self.add(next) }
+    }
+
     fn copy(&self) -> NewOrder {
         let order = &*self.order;
         let mut next = NewOrder::new(order.home().clone());
-        (next.id, next.is_next_run) = (Some(order.id.clone()), true);
+        next.id = Some(order.id.clone());
         // The state may be gone from the chain by now.
         let initial = Place { target: order.home().clone(), state: order.initial_state.clone() };
         let node = self.rules.latest.node_at(&initial).filter(|node| !matches!(node.work, Work::End));

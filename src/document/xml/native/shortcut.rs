@@ -1,5 +1,5 @@
 //! Carries out the commonest instructions without XPath's machinery: those that select a child or an attribute
-//! by a plain name. That takes a quarter of the time.
+//! by a plain name.
 //!
 //! It settles only that nothing has the name, or what the plain text of `xsl:value-of` is. All else is left to
 //! libxslt, and a test checks that both ways give the same result.
